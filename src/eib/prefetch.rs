@@ -1,0 +1,50 @@
+//! A transfer in flight on the direct bus: a cursor that a kernel steps between butterflies.
+
+use super::region::Extent;
+use crate::simd::prefetch;
+
+const LINE: usize = 64;
+
+/// Walks the cache lines of up to four extents, each in address order.
+#[derive(Default)]
+pub struct Prefetch {
+    at: usize,
+    row_end: usize,
+    /// What is left of each extent, after the row that `at` is in. The last comes first.
+    extents: [Extent; 4],
+    count: usize,
+}
+
+impl Prefetch {
+    /// Adds an extent, to be walked before those that were added earlier.
+    #[inline]
+    pub fn push(&mut self, extent: Extent) {
+        self.extents[self.count] = extent;
+        self.count += 1;
+    }
+
+    /// Asks for the next lines, at a pace to suit a pass that has just worked through `bytes`.
+    #[inline(always)]
+    pub fn step(&mut self, bytes: usize) {
+        if self.count == 0 {
+            return;
+        }
+        if self.at >= self.row_end {
+            let extent = &mut self.extents[(self.count - 1) % 4];
+            if extent.rows == 0 {
+                self.count -= 1;
+                return;
+            }
+            self.at = extent.start.addr() / LINE * LINE;
+            self.row_end = extent.start.addr() + extent.row_bytes;
+            extent.start = extent.start.wrapping_add(extent.stride);
+            extent.rows -= 1;
+        }
+        // Four passes cover the next tile's input and its output.
+        let lines = bytes.div_ceil(2 * LINE);
+        for line in 0..lines {
+            prefetch(std::ptr::without_provenance(self.at + line * LINE));
+        }
+        self.at += lines * LINE;
+    }
+}

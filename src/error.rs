@@ -1,0 +1,151 @@
+//! The one error type.
+
+use std::fmt;
+
+use crate::{Simd, SlotState};
+
+/// A result whose error is [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, with what was expected and what came.
+///
+/// ```
+/// use cellrt::{Error, Fft};
+///
+/// let error = Fft::<f32>::new(1000).unwrap_err();
+/// assert_eq!(error, Error::Length { len: 1000 });
+/// assert!(error.to_string().contains("512 and 1024"));
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's text names its fields")]
+pub enum Error {
+    /// No plan has length `len`.
+    Length { len: usize },
+    /// A buffer of `got` points is not a whole number of transforms of length `len`.
+    Batch { len: usize, got: usize },
+    /// `what` has `got` elements, and must have `expected`.
+    Size { what: &'static str, expected: usize, got: usize },
+    /// `what` is `got`, and must be from `min` to `max`.
+    Range { what: &'static str, min: usize, max: usize, got: usize },
+    /// The thesis's schedule has no form with `got` partitions.
+    Partitions { got: usize },
+    /// `got` GB/s is no bandwidth.
+    Bandwidth { got: f64 },
+    /// A throttle was set on the direct bus, which has no transfers to slow.
+    ThrottleWithoutDma,
+    /// `CELLRT_SIMD` or the caller asked for `requested`, which this CPU does not have.
+    Simd { requested: String },
+    /// The local store of SPE `spe` has no `needed` bytes in one piece, and `free` in all.
+    LocalStore { spe: usize, needed: usize, free: usize },
+    /// A slot in SPE `owner` was `found` where it had to be `expected`: an early read or write.
+    Slot { owner: usize, expected: SlotState, found: SlotState },
+    /// SPE `spe` tried to reach into the local store of SPE `owner` without a transfer.
+    NotOwner { spe: usize, owner: usize },
+    /// A slot was used in a job that did not declare it.
+    ForeignSlot,
+    /// SPE `spe` arrived at the barrier twice in a row, or waited without arriving.
+    BarrierOrder { spe: usize },
+    /// The other end of a mailbox of SPE `spe` has finished, so the wait could never end.
+    MailboxClosed { spe: usize },
+    /// Another part of the job failed. Pass this on with `?`: the caller gets that first failure.
+    Aborted,
+    /// A job was started from inside a job of the same runtime.
+    Reentered,
+    /// The runtime's threads belong to the process that this one was forked from.
+    Forked,
+    /// The system refused a thread, for the given `reason`.
+    Spawn { reason: String },
+}
+
+impl Error {
+    /// Checks that `what` has the `expected` number of elements.
+    #[inline]
+    pub(crate) fn check_size(what: &'static str, expected: usize, got: usize) -> Result<()> {
+        if got == expected { Ok(()) } else { Err(Self::Size { what, expected, got }) }
+    }
+
+    /// Checks that `what` is from `min` to `max`.
+    #[inline]
+    pub(crate) fn check_range(
+        what: &'static str,
+        min: usize,
+        max: usize,
+        got: usize,
+    ) -> Result<()> {
+        if (min..=max).contains(&got) { Ok(()) } else { Err(Self::Range { what, min, max, got }) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Length { len } => {
+                let max = crate::MAX_LEN;
+                write!(f, "the length must be a power of two from 1 to {max}, not {len}")?;
+                if (1..max).contains(len) {
+                    let above = len.next_power_of_two();
+                    write!(f, " (the nearest are {} and {above})", above / 2)?;
+                }
+                Ok(())
+            }
+            Self::Batch { len, got } => {
+                write!(f, "{got} points are not a whole number of transforms of length {len}")
+            }
+            Self::Size { what, expected, got } => {
+                write!(f, "{what} must have {expected} elements, but has {got}")
+            }
+            Self::Range { what, min, max, got } => {
+                write!(f, "{what} must be from {min} to {max}, not {got}")
+            }
+            Self::Partitions { got } => write!(f, "partitions must be 4, 8 or 16, not {got}"),
+            Self::Bandwidth { got } => {
+                let min = crate::Throttle::MIN;
+                write!(f, "a bandwidth must be at least {min} GB/s, not {got}")
+            }
+            Self::ThrottleWithoutDma => write!(f, "only the DMA bus can be throttled"),
+            Self::Simd { requested } => {
+                let names: Vec<_> = Simd::available().map(Simd::name).collect();
+                let names = names.join(", ");
+                write!(
+                    f,
+                    "no SIMD back end {requested:?} here; on this CPU CELLRT_SIMD takes {names}"
+                )
+            }
+            Self::LocalStore { spe, needed, free } => write!(
+                f,
+                "the local store of SPE {spe} has no room for {needed} bytes in one piece ({free} are free)"
+            ),
+            Self::Slot { owner, expected, found } => {
+                let (access, hint) = match expected {
+                    SlotState::Full => {
+                        ("read", "wait for a signal that is ordered behind its data")
+                    }
+                    _ => ("write", "its last contents must be taken and dropped first"),
+                };
+                write!(
+                    f,
+                    "early {access}: a slot in SPE {owner} is {found}, not {expected}; {hint}"
+                )
+            }
+            Self::NotOwner { spe, owner } => {
+                write!(f, "SPE {spe} needs a transfer to reach a slot in SPE {owner}")
+            }
+            Self::ForeignSlot => write!(f, "the slot was declared by another job"),
+            Self::BarrierOrder { spe } => {
+                write!(f, "SPE {spe} must arrive at the barrier and wait for it in turn")
+            }
+            Self::MailboxClosed { spe } => {
+                write!(f, "nobody is left at the other end of a mailbox of SPE {spe}")
+            }
+            Self::Aborted => write!(f, "the job was stopped because another part of it failed"),
+            Self::Reentered => write!(f, "a job cannot start another on the runtime that runs it"),
+            Self::Forked => {
+                write!(f, "a runtime's SPEs do not survive a fork; build a new runtime")
+            }
+            Self::Spawn { reason } => write!(f, "cannot start a thread: {reason}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,180 @@
+//! Forward DFTs of 1 to 16 points in registers, generic over where they load from and store to.
+//!
+//! The inverse needs no code: it is the forward transform with `re` and `im` exchanged on the way
+//! in and out.
+
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use super::complex::Cx;
+use crate::simd::Arithmetic;
+
+/// cos(π/8) and tan(π/8).
+const COS_16TH: f64 = 0.923_879_532_511_286_7;
+const TAN_16TH: f64 = 0.414_213_562_373_095_03;
+
+/// The inputs of a butterfly. It asks for them in pairs, half the radix apart, so that a twiddle
+/// can be fused with the first additions.
+pub trait Inputs<V> {
+    /// Input `j`.
+    fn one(&self, j: usize) -> Cx<V>;
+    /// The sum and the difference of inputs `j` and `k`.
+    fn pair(&self, j: usize, k: usize) -> [Cx<V>; 2];
+}
+
+/// Input `j` is `load(j)`.
+pub struct Plain<L>(pub L);
+
+impl<V: Arithmetic, L: Fn(usize) -> Cx<V>> Inputs<V> for Plain<L> {
+    #[inline(always)]
+    fn one(&self, j: usize) -> Cx<V> {
+        self.0(j)
+    }
+
+    #[inline(always)]
+    fn pair(&self, j: usize, k: usize) -> [Cx<V>; 2] {
+        self.0(j).plus_minus(self.0(k))
+    }
+}
+
+/// `Twiddled(load, twiddle)`: input 0 is `load(0)`, and input `j` is `load(j) * twiddle(j - 1)`.
+pub struct Twiddled<L, W>(pub L, pub W);
+
+impl<V: Arithmetic, L: Fn(usize) -> Cx<V>, W: Fn(usize) -> Cx<V>> Inputs<V> for Twiddled<L, W> {
+    #[inline(always)]
+    fn one(&self, j: usize) -> Cx<V> {
+        let x = self.0(j);
+        if j == 0 { x } else { x.times(self.1(j - 1)) }
+    }
+
+    #[inline(always)]
+    fn pair(&self, j: usize, k: usize) -> [Cx<V>; 2] {
+        self.one(j).plus_minus_times(self.0(k), self.1(k - 1))
+    }
+}
+
+/// The DFT of `RADIX` inputs. Every input is read before `store` gets the first output.
+#[inline(always)]
+pub fn dft<V: Arithmetic, const RADIX: usize>(x: &impl Inputs<V>, store: impl Fn(usize, Cx<V>)) {
+    if const { RADIX == 1 } {
+        store(0, x.one(0));
+    } else if const { RADIX == 2 } {
+        let [sum, difference] = x.pair(0, 1);
+        store(0, sum);
+        store(1, difference);
+    } else if const { RADIX == 4 } {
+        join(x.pair(0, 2), x.pair(1, 3), store);
+    } else if const { RADIX == 8 } {
+        join(dft4(x, 0, 2), dft4(x, 1, 2), store);
+    } else {
+        assert!(RADIX == 16);
+        join(dft8(x, 0, 2), dft8(x, 1, 2), store);
+    }
+}
+
+/// A radix-4 butterfly with only its last additions to go.
+///
+/// A loop can carry one into its next round and finish it between that round's loads: the thesis's
+/// instruction-level double buffering. It halves the chain of dependent instructions that the core
+/// must look past to find work.
+#[derive(Clone, Copy)]
+pub struct Unfinished<V> {
+    even: [Cx<V>; 2],
+    odd: [Cx<V>; 2],
+}
+
+impl<V: Arithmetic> Unfinished<V> {
+    #[inline(always)]
+    pub fn new(x: &impl Inputs<V>) -> Self {
+        Self { even: x.pair(0, 2), odd: x.pair(1, 3) }
+    }
+
+    /// Stores outputs `half` and `half + 2`.
+    #[inline(always)]
+    pub fn finish(&self, half: usize, store: impl Fn(usize, Cx<V>)) {
+        let [sum, difference] = plus_minus_rotated(self.even[half], self.odd[half], 4 * half);
+        store(half, sum);
+        store(half + 2, difference);
+    }
+}
+
+/// The DFT of the four inputs `step` apart from `first`.
+#[inline(always)]
+fn dft4<V: Arithmetic>(x: &impl Inputs<V>, first: usize, step: usize) -> [Cx<V>; 4] {
+    let even = x.pair(first, first + 2 * step);
+    let odd = x.pair(first + step, first + 3 * step);
+    let mut y = [even[0]; 4];
+    join(
+        even,
+        odd,
+        #[inline(always)]
+        |k, value| y[k] = value,
+    );
+    y
+}
+
+/// The DFT of the eight inputs `step` apart from `first`.
+#[inline(always)]
+fn dft8<V: Arithmetic>(x: &impl Inputs<V>, first: usize, step: usize) -> [Cx<V>; 8] {
+    let even = dft4(x, first, 2 * step);
+    let odd = dft4(x, first + step, 2 * step);
+    let mut y = [even[0]; 8];
+    join(
+        even,
+        odd,
+        #[inline(always)]
+        |k, value| y[k] = value,
+    );
+    y
+}
+
+/// Makes one DFT from those of its even and its odd inputs.
+#[inline(always)]
+fn join<V: Arithmetic, const HALF: usize>(
+    even: [Cx<V>; HALF],
+    odd: [Cx<V>; HALF],
+    mut store: impl FnMut(usize, Cx<V>),
+) {
+    // A loop would be unrolled only if the optimiser judged it small enough.
+    macro_rules! unrolled {
+        ($($k:literal)*) => {$(
+            if const { $k < HALF } {
+                let k = $k % HALF;
+                let [sum, difference] = plus_minus_rotated(even[k], odd[k], k * 8 / HALF);
+                store(k, sum);
+                store(k + HALF, difference);
+            }
+        )*};
+    }
+    unrolled!(0 1 2 3 4 5 6 7);
+}
+
+/// `a ± b * exp(-2πi * sixteenths / 16)`, for `sixteenths < 8`.
+#[inline(always)]
+fn plus_minus_rotated<V: Arithmetic>(a: Cx<V>, b: Cx<V>, sixteenths: usize) -> [Cx<V>; 2] {
+    // The rotation within a quadrant is `scale * (re, im)`, and the scale joins the last additions.
+    let tan = b.re.constant(TAN_16TH);
+    let (scale, re, im) = match sixteenths % 4 {
+        0 => (1.0, b.re, b.im),
+        1 => (COS_16TH, b.im.mul_add(tan, b.re), b.re.neg_mul_add(tan, b.im)),
+        2 => (FRAC_1_SQRT_2, b.re + b.im, b.im - b.re),
+        _ => (COS_16TH, b.re.mul_add(tan, b.im), b.im.mul_sub(tan, b.re)),
+    };
+    if sixteenths < 4 {
+        let ([re0, re1], [im0, im1]) = (spread(a.re, re, scale), spread(a.im, im, scale));
+        [Cx { re: re0, im: im0 }, Cx { re: re1, im: im1 }]
+    } else {
+        // A further quarter turn takes (re, im) to (im, -re).
+        let ([re0, re1], [im1, im0]) = (spread(a.re, im, scale), spread(a.im, re, scale));
+        [Cx { re: re0, im: im0 }, Cx { re: re1, im: im1 }]
+    }
+}
+
+/// `a ± b * scale`
+#[inline(always)]
+fn spread<V: Arithmetic>(a: V, b: V, scale: f64) -> [V; 2] {
+    if scale == 1.0 {
+        return [a + b, a - b];
+    }
+    let scale = a.constant(scale);
+    [b.mul_add(scale, a), b.neg_mul_add(scale, a)]
+}

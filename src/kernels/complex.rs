@@ -1,0 +1,101 @@
+//! The vector format: a complex number in each lane, real and imaginary parts in separate registers.
+
+use std::ops::{Add, Sub};
+
+use num_complex::Complex;
+
+use crate::simd::{Arithmetic, Vector};
+
+/// One complex number per lane of `V`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Cx<V> {
+    pub re: V,
+    pub im: V,
+}
+
+impl<V: Arithmetic> Add for Cx<V> {
+    type Output = Self;
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { re: self.re + other.re, im: self.im + other.im }
+    }
+}
+
+impl<V: Arithmetic> Sub for Cx<V> {
+    type Output = Self;
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { re: self.re - other.re, im: self.im - other.im }
+    }
+}
+
+impl<V: Arithmetic> Cx<V> {
+    /// `self * w`
+    #[inline(always)]
+    pub fn times(self, w: Self) -> Self {
+        Self {
+            re: self.im.neg_mul_add(w.im, self.re * w.re),
+            im: self.re.mul_add(w.im, self.im * w.re),
+        }
+    }
+
+    /// `self * factor`
+    #[inline(always)]
+    pub fn scaled(self, factor: V) -> Self {
+        Self { re: self.re * factor, im: self.im * factor }
+    }
+
+    /// `self ± other`
+    #[inline(always)]
+    pub fn plus_minus(self, other: Self) -> [Self; 2] {
+        [self + other, self - other]
+    }
+
+    /// `self ± other * w`
+    #[inline(always)]
+    pub fn plus_minus_times(self, other: Self, w: Self) -> [Self; 2] {
+        if !V::FUSED {
+            return self.plus_minus(other.times(w));
+        }
+        // The difference is twice `self` less the sum: six operations in all, instead of eight.
+        let re = other.im.neg_mul_add(w.im, other.re.mul_add(w.re, self.re));
+        let im = other.re.mul_add(w.im, other.im.mul_add(w.re, self.im));
+        let two = re.constant(2.0);
+        [Self { re, im }, Self { re: self.re.mul_sub(two, re), im: self.im.mul_sub(two, im) }]
+    }
+}
+
+impl<V: Vector> Cx<V> {
+    /// `z` in every lane.
+    ///
+    /// # Safety
+    ///
+    /// The CPU has `V`'s instructions.
+    #[inline(always)]
+    pub unsafe fn splat(z: Complex<V::Real>) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self { re: V::splat(z.re), im: V::splat(z.im) } }
+    }
+
+    /// [`Vector::trade`] of both parts.
+    #[inline(always)]
+    pub fn trade(self, other: Self, bit: u32) -> [Self; 2] {
+        let (re, im) = (self.re.trade(other.re, bit), self.im.trade(other.im, bit));
+        [Self { re: re[0], im: im[0] }, Self { re: re[1], im: im[1] }]
+    }
+
+    /// [`Vector::load_traded`] of both parts.
+    ///
+    /// # Safety
+    ///
+    /// Both pointers are readable, and the CPU has `V`'s instructions.
+    #[inline(always)]
+    pub unsafe fn load_traded(a: *const Self, b: *const Self, bit: u32) -> [Self; 2] {
+        // SAFETY: the caller's promise.
+        let (re, im) = unsafe {
+            (V::load_traded(&(*a).re, &(*b).re, bit), V::load_traded(&(*a).im, &(*b).im, bit))
+        };
+        [Self { re: re[0], im: im[0] }, Self { re: re[1], im: im[1] }]
+    }
+}

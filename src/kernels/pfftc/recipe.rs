@@ -1,0 +1,150 @@
+//! How a length is factored into passes: plain data, chosen by rule and never by timing.
+
+use std::fmt;
+
+use crate::kernels::lanes::Pass;
+
+/// The bytes of a band: with double buffering in and out and a band of scratch, 160 KiB.
+const BAND_BYTES: usize = 32 << 10;
+
+/// A length is `parts * rows * len`.
+///
+/// Every `rows`th group of `parts` neighbouring inputs belongs to one *strip*. Solving a strip
+/// transforms its `parts` sub-problems of `len` points side by side, and leaves one row of `len`
+/// elements. Combining takes a *band* of columns from all rows, merges the rows, and then merges
+/// the lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recipe {
+    /// The sub-problems in a strip: 16, or fewer below 64 points.
+    pub parts: usize,
+    /// The strips.
+    pub rows: usize,
+    /// The points of a sub-problem.
+    pub len: usize,
+    /// The columns of a band.
+    pub band: usize,
+    /// The radices that solve a strip.
+    pub solve: &'static [usize],
+    /// The radices that merge the rows.
+    pub merge: &'static [usize],
+}
+
+/// What a recipe has to suit.
+#[derive(Clone, Copy)]
+pub struct Target {
+    /// The bytes of one complex point.
+    pub point_bytes: usize,
+    pub registers: usize,
+    /// Whether the rows pass through main memory, and so need cutting into bands.
+    pub two_trips: bool,
+}
+
+impl Recipe {
+    /// The sub-problems per strip, and the most lanes, that `n` points can fill. The last passes
+    /// transpose as many elements as there are lanes, so a sub-problem must be that long.
+    pub fn parts_and_lanes(n: usize) -> (usize, usize) {
+        match n {
+            ..16 => (1, 1),
+            16..64 => (4, 4),
+            _ => (16, n / 16),
+        }
+    }
+
+    pub fn new(n: usize, target: Target) -> Self {
+        let (parts, _) = Self::parts_and_lanes(n);
+        let elements = n / parts;
+        // Strips of up to twice the usual L1 measure as fast as smaller ones, with fewer calls.
+        let len = match elements {
+            ..=512 if !target.two_trips => elements,
+            _ => (elements / 4).min(256),
+        };
+        let rows = elements / len;
+        let band = match target.two_trips {
+            true => len.min(BAND_BYTES / (rows * parts * target.point_bytes)),
+            false => len,
+        };
+        let (solve, merge) = (radices(len, target.registers), radices(rows, 16));
+        Self { parts, rows, len, band, solve, merge: if rows == 1 { &[] } else { merge } }
+    }
+
+    pub fn points(&self) -> usize {
+        self.parts * self.rows * self.len
+    }
+
+    /// The elements from one row to the next. The spare one keeps a column out of one cache set.
+    pub fn pitch(&self) -> usize {
+        self.len + usize::from(self.rows > 1)
+    }
+
+    /// The points of memory that all rows take.
+    pub fn grid_points(&self) -> usize {
+        self.rows * self.pitch() * self.parts
+    }
+
+    /// The points in a band.
+    pub fn band_points(&self) -> usize {
+        self.rows * self.band * self.parts
+    }
+
+    /// The passes of a strip after the first, which partitions.
+    pub fn solve_passes(&self) -> impl Iterator<Item = Pass> {
+        (1..self.solve.len()).map(|index| solve_pass(self.solve, index))
+    }
+
+    /// The passes that merge the rows of one band.
+    pub fn merge_passes(&self) -> impl Iterator<Item = Pass> {
+        self.merge.iter().scan(1, |span, &radix| {
+            let pass =
+                Pass { radix, blocks: self.rows / *span / radix, span: *span, len: self.band };
+            *span *= radix;
+            Some(pass)
+        })
+    }
+}
+
+/// Pass `index` of a strip that is solved by `radices`.
+pub const fn solve_pass(radices: &[usize], index: usize) -> Pass {
+    let mut pass = Pass { radix: 1, blocks: 1, span: 1, len: 1 };
+    let mut i = 0;
+    while i < radices.len() {
+        if i < index {
+            pass.len *= radices[i];
+        } else if i == index {
+            pass.radix = radices[i];
+        } else {
+            pass.blocks *= radices[i];
+        }
+        i += 1;
+    }
+    pass
+}
+
+/// The passes of a lane FFT. A radix-8 butterfly with twiddles spills 16 registers, and is then
+/// slower per level than radix 4; with 32 registers, fewer passes mean fewer stores.
+pub const fn radices(len: usize, registers: usize) -> &'static [usize] {
+    match (len, registers) {
+        (1, _) => &[1],
+        (2, _) => &[2],
+        (4, _) => &[4],
+        (8, _) => &[8],
+        (16, 32) => &[16],
+        (16, _) => &[4, 4],
+        (32, _) => &[8, 4],
+        (64, 32) => &[8, 8],
+        (64, _) => &[4, 4, 4],
+        (128, 32) => &[16, 8],
+        (128, _) => &[8, 4, 4],
+        (256, 32) => &[8, 8, 4],
+        (256, _) => &[4, 4, 4, 4],
+        (512, 32) => &[8, 8, 8],
+        (512, _) => &[8, 4, 4, 4],
+        _ => panic!("no recipe has a lane FFT of this length"),
+    }
+}
+
+impl fmt::Display for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { parts, rows, len, solve, .. } = self;
+        write!(f, "{} sub-problems of {len} points, radices {solve:?}", parts * rows)
+    }
+}

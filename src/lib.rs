@@ -1,0 +1,37 @@
+//! The Cell BE's way of computing on ordinary x86 and ARM cores, and a fast FFT built on it.
+//!
+//! ```
+//! use cellrt::{Complex, Fft, Runtime};
+//!
+//! let mut rows = vec![Complex::new(1.0f32, 0.0); 512 * 2048];
+//! let runtime = Runtime::new()?;
+//! Fft::new(2048)?.on(&runtime).forward_in_place(&mut rows)?;
+//! assert_eq!(rows[2048].re, 2048.0);
+//! # Ok::<(), cellrt::Error>(())
+//! ```
+//!
+//! [`Fft`] is the transform. A [`Runtime`] is a set of SPEs: pinned threads with local stores, joined
+//! by a [`Bus`]. [`Spe`] is what your own programs see of one.
+
+mod eib;
+mod error;
+mod kernels;
+mod plan;
+mod simd;
+mod spe;
+mod sync;
+mod trace;
+
+pub use bytemuck::Pod;
+pub use num_complex::{self, Complex};
+
+pub use eib::{
+    Bus, LOCAL_STORE_BYTES, Region, RegionMut, Signal, SignalMode, Tag, Tags, Throttle, Traffic,
+};
+pub use error::{Error, Result};
+pub use plan::{Fft, Float, MAX_LEN, Norm};
+pub use simd::Simd;
+pub use spe::{
+    Buffer, Builder, Job, MAX_SPES, Ppe, Runtime, Slot, SlotState, Spe, Stage, Tile, TileMut,
+    Transfer,
+};

@@ -1,0 +1,90 @@
+//! AVX2 with FMA: 16 registers of 256 bits.
+
+use std::arch::x86_64::*;
+
+use super::define::{basics, register, shuffle};
+use super::{Arithmetic, Vector};
+
+register!(F32(__m256): f32, _mm256_set1_ps, _mm256_add_ps, _mm256_sub_ps, _mm256_mul_ps,
+    _mm256_fmadd_ps, _mm256_fmsub_ps, _mm256_fnmadd_ps);
+register!(F64(__m256d): f64, _mm256_set1_pd, _mm256_add_pd, _mm256_sub_pd, _mm256_mul_pd,
+    _mm256_fmadd_pd, _mm256_fmsub_pd, _mm256_fnmadd_pd);
+
+/// Exchanges the two middle 64-bit elements, which is its own inverse.
+const MIDDLE: i32 = 0b11_01_10_00;
+
+impl F32 {
+    shuffle!(trade_halves, |a, b| [
+        _mm256_permute2f128_ps::<0x20>(a, b),
+        _mm256_permute2f128_ps::<0x31>(a, b)
+    ]);
+}
+
+impl F64 {
+    shuffle!(trade_halves, |a, b| [
+        _mm256_permute2f128_pd::<0x20>(a, b),
+        _mm256_permute2f128_pd::<0x31>(a, b)
+    ]);
+}
+
+impl Vector for F32 {
+    basics!("avx2,fma", 16 registers of [f32; 8], _mm256_set1_ps);
+
+    #[inline(always)]
+    unsafe fn load_quarter(from: *const f32) -> Self {
+        // SAFETY: the trait's contract.
+        Self(unsafe { _mm256_castpd_ps(_mm256_set1_pd(from.cast::<f64>().read_unaligned())) })
+    }
+
+    #[inline(always)]
+    fn trade(self, other: Self, bit: u32) -> [Self; 2] {
+        if bit == 1 { self.trade_halves(other) } else { self.zip(other) }
+    }
+
+    #[inline(always)]
+    fn load_traded(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
+        // SAFETY: `a` proves the instruction set.
+        if bit == 1 { unsafe { load_traded_halves(&a.0, &b.0) }.map(Self) } else { a.zip(*b) }
+    }
+
+    shuffle!(unzip, |a, b| [_mm256_shuffle_ps::<0x88>(a, b), _mm256_shuffle_ps::<0xdd>(a, b)]);
+    shuffle!(zip, |a, b| [_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b)]);
+    shuffle!(to_lane_order, |a| _mm256_castpd_ps(F64(_mm256_castps_pd(a)).to_lane_order().0));
+    shuffle!(to_memory_order, |a| _mm256_castpd_ps(F64(_mm256_castps_pd(a)).to_memory_order().0));
+}
+
+impl Vector for F64 {
+    basics!("avx2,fma", 16 registers of [f64; 4], _mm256_set1_pd);
+
+    #[inline(always)]
+    fn trade(self, other: Self, bit: u32) -> [Self; 2] {
+        if bit == 0 { self.trade_halves(other) } else { self.zip(other) }
+    }
+
+    shuffle!(unzip, |a, b| [_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)]);
+    shuffle!(zip, |a, b| [_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)]);
+    shuffle!(to_lane_order, |a| _mm256_permute4x64_pd::<MIDDLE>(a));
+    shuffle!(to_memory_order, |a| _mm256_permute4x64_pd::<MIDDLE>(a));
+}
+
+/// The low halves of `a` and `b`, then their high halves. A broadcast is only a load and a blend
+/// runs on any pipe, whereas a shuffle across halves has one pipe to itself.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn load_traded_halves(a: &__m256, b: &__m256) -> [__m256; 2] {
+    let halves = bytemuck::cast_ref::<__m256, [__m128; 2]>;
+    let mut high_of_a = _mm256_broadcast_ps(&halves(a)[1]);
+    let mut low_of_b = _mm256_broadcast_ps(&halves(b)[0]);
+    // SAFETY: no instruction. It only keeps the optimiser from turning this back into shuffles.
+    unsafe {
+        std::arch::asm!("/* {} {} */", inout(ymm_reg) high_of_a, inout(ymm_reg) low_of_b,
+            options(pure, nomem, nostack, preserves_flags));
+    }
+    [_mm256_blend_ps::<0x0f>(low_of_b, *a), _mm256_blend_ps::<0xf0>(high_of_a, *b)]
+}
+
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+}

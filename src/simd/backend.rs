@@ -1,0 +1,137 @@
+//! Choosing a back end at run time.
+
+use std::fmt;
+
+use super::portable::Portable;
+use super::{Real, Vector};
+use crate::{Error, Result};
+
+/// A SIMD back end. Plans use the best one that the CPU has, unless the environment variable
+/// `CELLRT_SIMD` names another.
+///
+/// ```
+/// use cellrt::Simd;
+///
+/// assert!(Simd::Portable.is_available());
+/// println!("plans will use {}", Simd::detect()?);
+/// # Ok::<(), cellrt::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Simd {
+    /// x86-64 with AVX-512F.
+    Avx512,
+    /// x86-64 with AVX2 and FMA.
+    Avx2,
+    /// 64-bit ARM.
+    Neon,
+    /// Any CPU, 4 lanes wide.
+    Portable,
+}
+
+impl Simd {
+    /// Every back end, best first.
+    pub const ALL: [Self; 4] = [Self::Avx512, Self::Avx2, Self::Neon, Self::Portable];
+
+    /// The back end that new plans use.
+    ///
+    /// # Errors
+    ///
+    /// If `CELLRT_SIMD` names no back end, or one that this CPU lacks.
+    pub fn detect() -> Result<Self> {
+        let forced = std::env::var_os("CELLRT_SIMD").filter(|name| !name.is_empty());
+        Self::available()
+            .find(|simd| forced.as_ref().is_none_or(|name| name == simd.name()))
+            .ok_or_else(|| Error::Simd {
+                requested: forced.unwrap_or_default().to_string_lossy().into_owned(),
+            })
+    }
+
+    /// The back ends that this CPU has, best first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|simd| simd.is_available())
+    }
+
+    /// Whether this CPU has the back end's instructions.
+    pub fn is_available(self) -> bool {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => is_x86_feature_detected!("avx512f") && Self::Avx2.is_available(),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => std::arch::is_aarch64_feature_detected!("neon"),
+            other => other == Self::Portable,
+        }
+    }
+
+    /// The name that `CELLRT_SIMD` takes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Avx512 => "avx512",
+            Self::Avx2 => "avx2",
+            Self::Neon => "neon",
+            Self::Portable => "portable",
+        }
+    }
+
+    /// Runs `task` with the back end's widest register of at most `lanes` lanes, but at least 4.
+    pub(crate) fn with_vector<T: Real, W: WithVector<T>>(self, lanes: usize, task: W) -> W::Output {
+        assert!(self.is_available(), "this CPU lacks {self}");
+        // SAFETY: the CPU has this back end, and AVX-512 counts only together with AVX2.
+        unsafe {
+            match self {
+                #[cfg(target_arch = "x86_64")]
+                Self::Avx512 if T::Avx512::LANES <= lanes => task.run::<T::Avx512>(),
+                #[cfg(target_arch = "x86_64")]
+                Self::Avx512 | Self::Avx2 if T::Avx2::LANES <= lanes => task.run::<T::Avx2>(),
+                #[cfg(target_arch = "aarch64")]
+                Self::Neon => task.run::<T::Neon>(),
+                _ => task.run::<Portable<T, 4>>(),
+            }
+        }
+    }
+}
+
+impl fmt::Display for Simd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A task that is generic over the register type.
+pub trait WithVector<T> {
+    /// What the task returns.
+    type Output;
+
+    /// # Safety
+    ///
+    /// The CPU has `V`'s instructions.
+    unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output;
+}
+
+/// A real type's registers on this architecture.
+pub trait Native: Sized {
+    #[cfg(target_arch = "x86_64")]
+    type Avx512: Vector<Real = Self>;
+    #[cfg(target_arch = "x86_64")]
+    type Avx2: Vector<Real = Self>;
+    #[cfg(target_arch = "aarch64")]
+    type Neon: Vector<Real = Self>;
+}
+
+macro_rules! native {
+    ($real:ty, $register:ident) => {
+        impl Native for $real {
+            #[cfg(target_arch = "x86_64")]
+            type Avx512 = super::avx512::$register;
+            #[cfg(target_arch = "x86_64")]
+            type Avx2 = super::avx2::$register;
+            #[cfg(target_arch = "aarch64")]
+            type Neon = super::neon::$register;
+        }
+    };
+}
+
+native!(f32, F32);
+native!(f64, F64);

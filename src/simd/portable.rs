@@ -1,0 +1,79 @@
+//! Plain arrays, for any CPU: 4 wide like the SPU's registers, or 1 wide for the shortest lengths.
+
+use std::array::from_fn;
+use std::ops::{Add, Mul, Sub};
+
+use super::{Arithmetic, Real, Vector};
+
+/// `N` lanes that every CPU has.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Portable<T, const N: usize>(pub [T; N]);
+
+macro_rules! lane_wise {
+    ($trait:ident, $method:ident) => {
+        impl<T: Real, const N: usize> $trait for Portable<T, N> {
+            type Output = Self;
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(from_fn(|i| self.0[i].$method(other.0[i])))
+            }
+        }
+    };
+}
+
+lane_wise!(Add, add);
+lane_wise!(Sub, sub);
+lane_wise!(Mul, mul);
+
+impl<T: Real, const N: usize> Arithmetic for Portable<T, N> {
+    const FUSED: bool = false;
+
+    #[inline(always)]
+    fn constant(self, x: f64) -> Self {
+        Self([T::nearest(x); N])
+    }
+
+    #[inline(always)]
+    fn mul_add(self, b: Self, c: Self) -> Self {
+        self * b + c
+    }
+
+    #[inline(always)]
+    fn mul_sub(self, b: Self, c: Self) -> Self {
+        self * b - c
+    }
+
+    #[inline(always)]
+    fn neg_mul_add(self, b: Self, c: Self) -> Self {
+        c - self * b
+    }
+}
+
+impl<T: Real, const N: usize> Vector for Portable<T, N> {
+    type Real = T;
+    const LANES: usize = N;
+    const REGISTERS: usize = 16;
+
+    #[inline(never)]
+    unsafe fn enter(body: impl FnOnce()) {
+        body()
+    }
+
+    #[inline(always)]
+    unsafe fn splat(x: T) -> Self {
+        Self([x; N])
+    }
+
+    #[inline(always)]
+    fn unzip(self, other: Self) -> [Self; 2] {
+        let both = |i: usize| [self.0, other.0][i / N][i % N];
+        [Self(from_fn(|i| both(2 * i))), Self(from_fn(|i| both(2 * i + 1)))]
+    }
+
+    #[inline(always)]
+    fn zip(self, other: Self) -> [Self; 2] {
+        let zipped = |i: usize| [self.0, other.0][i % 2][i / 2];
+        [Self(from_fn(zipped)), Self(from_fn(|i| zipped(N + i)))]
+    }
+}

@@ -1,0 +1,134 @@
+//! Configuring a runtime, and placing its threads.
+
+use std::time::Duration;
+
+use super::Runtime;
+use super::machine::Machine;
+use crate::eib::{Bus, Eib, LOCAL_STORE_BYTES, Signal, SignalMode, Throttle};
+use crate::sync::Spin;
+use crate::{Error, Result};
+
+/// The most SPEs in a runtime: the barrier has a bit for each in one signal register.
+pub const MAX_SPES: usize = 32;
+
+/// The settings of a new [`Runtime`].
+///
+/// ```
+/// use cellrt::{Bus, Runtime, Throttle};
+///
+/// let playstation = Runtime::builder().spes(6).bus(Bus::Dma).throttle(Throttle::CELL).build()?;
+/// assert_eq!(playstation.spes(), 6);
+/// # Ok::<(), cellrt::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder {
+    spes: Option<usize>,
+    bus: Bus,
+    throttle: Throttle,
+    spin: Duration,
+    signal_modes: [SignalMode; 2],
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self {
+            spes: None,
+            bus: Bus::Direct,
+            throttle: Throttle::NONE,
+            spin: Duration::from_micros(50),
+            signal_modes: Default::default(),
+        }
+    }
+}
+
+impl Builder {
+    /// The number of SPEs, from 1 to 32. They may outnumber the cores. The default is one per core
+    /// that the affinity mask and the CPU quota allow, less one for the engine on the DMA bus.
+    pub fn spes(self, spes: usize) -> Self {
+        Self { spes: Some(spes), ..self }
+    }
+
+    /// The bus. The default is [`Bus::Direct`].
+    pub fn bus(self, bus: Bus) -> Self {
+        Self { bus, ..self }
+    }
+
+    /// Limits the bandwidth of the DMA bus.
+    pub fn throttle(self, throttle: Throttle) -> Self {
+        Self { throttle, ..self }
+    }
+
+    /// How long a waiting thread spins before it sleeps. The default is 50 µs, and with
+    /// [`Duration::MAX`] an idle SPE never sleeps.
+    pub fn spin(self, spin: Duration) -> Self {
+        Self { spin, ..self }
+    }
+
+    /// The mode of one signal register, in every SPE. The default is [`SignalMode::Or`].
+    pub fn signal_mode(mut self, signal: Signal, mode: SignalMode) -> Self {
+        self.signal_modes[signal as usize] = mode;
+        self
+    }
+
+    /// Starts the threads.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is out of range, the direct bus is throttled, or the system refuses a thread.
+    /// It is no error if the system refuses to pin one.
+    pub fn build(self) -> Result<Runtime> {
+        let (cores, dma) = (Cores::of_caller(), self.bus == Bus::Dma);
+        let spes = self.spes.unwrap_or((cores.usable - usize::from(dma)).clamp(1, MAX_SPES));
+        Error::check_range("the number of SPEs", 1, MAX_SPES, spes)?;
+        self.throttle.check()?;
+        if !dma && self.throttle != Throttle::NONE {
+            return Err(Error::ThrottleWithoutDma);
+        }
+        let stores = &[LOCAL_STORE_BYTES; MAX_SPES][..spes];
+        let eib = Eib::new(
+            self.bus,
+            self.throttle,
+            self.signal_modes,
+            stores,
+            dma && spes < cores.usable,
+        );
+        Runtime::start(
+            Machine::new(eib, Spin { time: self.spin, crowded: spes > cores.usable }),
+            cores,
+        )
+    }
+}
+
+/// The cores that a runtime may use.
+pub struct Cores {
+    /// The caller's affinity mask, from its own core on, so that two processes do not both start at
+    /// core 0. Empty where the system does not say.
+    ids: Vec<usize>,
+    /// How many of them the CPU quota pays for.
+    pub usable: usize,
+}
+
+impl Cores {
+    fn of_caller() -> Self {
+        let mut ids: Vec<_> =
+            core_affinity::get_core_ids().into_iter().flatten().map(|core| core.id).collect();
+        let own = ids.iter().position(|&id| Some(id) == current_core());
+        ids.rotate_left(own.unwrap_or(0));
+        Self { ids, usable: std::thread::available_parallelism().map_or(1, usize::from) }
+    }
+
+    /// The core of thread number `thread`. The engine comes after the SPEs.
+    pub fn of(&self, thread: usize) -> Option<usize> {
+        thread.checked_rem(self.ids.len()).map(|index| self.ids[index])
+    }
+}
+
+/// The core that the calling thread is on, where the system says.
+pub fn current_core() -> Option<usize> {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call has no preconditions.
+    return unsafe { libc::sched_getcpu() }.try_into().ok();
+    #[cfg(not(target_os = "linux"))]
+    None
+}

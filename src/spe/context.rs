@@ -1,0 +1,218 @@
+//! An SPE during a job: who it is, how it waits, and what it records.
+
+use std::cell::{Cell, RefCell};
+use std::marker::PhantomData;
+use std::time::Instant;
+
+use super::barrier::Seat;
+use super::machine::{Machine, Task};
+use super::store::Lines;
+use crate::eib::{Bus, Command, Port, Tag, Tags, Work};
+use crate::trace::{Log, What};
+use crate::{Error, Result};
+
+/// One SPE, as its program sees it.
+///
+/// Main memory that the program transfers must be borrowed for all of `'env`, which outlives the
+/// job. Methods come in five groups: buffers and transfers ([`alloc`](Self::alloc),
+/// [`get`](Self::get), [`put`](Self::put)), tiles ([`read`](Self::read), [`write`](Self::write)),
+/// slots ([`put_to`](Self::put_to), [`take`](Self::take)), signals with the barrier
+/// ([`arrive`](Self::arrive)), and mailboxes ([`read_mail`](Self::read_mail)).
+///
+/// ```
+/// use cellrt::{Runtime, Tag};
+///
+/// let (input, mut output) = ([1.0f32, 2.0, 3.0, 4.0], [0.0; 4]);
+/// let halves = input.chunks(2).zip(output.chunks_mut(2));
+/// Runtime::builder().spes(2).build()?.run(halves, |spe, (from, to)| {
+///     let mut buffer = spe.get(Tag::new(0), spe.alloc(2)?, from)?.wait();
+///     buffer.iter_mut().for_each(|x| *x *= 10.0);
+///     spe.put(Tag::new(0), buffer, to)?.wait();
+///     Ok(())
+/// })?;
+/// assert_eq!(output, [10.0, 20.0, 30.0, 40.0]);
+/// # Ok::<(), cellrt::Error>(())
+/// ```
+///
+/// Memory that might be freed before a transfer completes is refused:
+///
+/// ```compile_fail,E0597
+/// # use cellrt::{Runtime, Tag};
+/// Runtime::new().unwrap().run([()], |spe, ()| {
+///     let mut local = [0u8; 16];
+///     std::mem::forget(spe.put(Tag::new(0), spe.alloc(16)?, &mut local[..])?);
+///     Ok(())
+/// });
+/// ```
+pub struct Spe<'job, 'env> {
+    pub(super) core: Core<'job>,
+    /// Invariant: with a shorter `'env`, a forgotten put could write into freed memory.
+    env: PhantomData<fn(&'env ()) -> &'env ()>,
+}
+
+/// The part of an SPE that its buffers and transfers borrow.
+pub(super) struct Core<'job> {
+    pub id: usize,
+    pub machine: &'job Machine,
+    pub port: &'job Port,
+    pub task: Task<'job>,
+    pub lines: Lines,
+    pub seat: Cell<Seat>,
+    log: RefCell<Log>,
+    /// The index of `port`, and the start of the job if it is traced.
+    home: usize,
+    started: Option<Instant>,
+}
+
+impl<'job> Spe<'job, '_> {
+    pub(super) fn new(machine: &'job Machine, id: usize, home: usize, task: Task<'job>) -> Self {
+        let (port, mut log) = (&machine.eib.ports[home], Log::default());
+        if task.traced {
+            log = std::mem::take(&mut machine.logs[home].lock());
+            log.prepare();
+            if machine.eib.bus == Bus::Dma {
+                port.server.lock().log.prepare();
+            }
+        }
+        let core = Core {
+            id,
+            machine,
+            port,
+            task,
+            lines: Lines::new(task.slots.reserved(home)..port.store.bytes()),
+            seat: Cell::new(Seat::new(home, task.count)),
+            log: RefCell::new(log),
+            home,
+            started: task.traced.then(Instant::now),
+        };
+        Self { core, env: PhantomData }
+    }
+
+    /// This SPE's number, from 0.
+    pub fn id(&self) -> usize {
+        self.core.id
+    }
+
+    /// The SPEs in this job.
+    pub fn count(&self) -> usize {
+        self.core.task.count
+    }
+
+    /// The bus that this job runs on.
+    #[inline]
+    pub fn bus(&self) -> Bus {
+        self.core.machine.eib.bus
+    }
+
+    /// Names what the SPE does, in a trace, until the result is dropped. `size` is recorded with it.
+    #[inline]
+    pub fn stage(&self, name: &'static str, size: usize) -> Stage<'_> {
+        Stage { core: &self.core, what: What::Stage { name, size }, start: self.core.now() }
+    }
+}
+
+impl Drop for Core<'_> {
+    /// Completes even the commands whose transfers were forgotten, before `'env` can end.
+    fn drop(&mut self) {
+        if self.machine.eib.bus == Bus::Dma {
+            self.stall(Tags::ALL, || (self.port.outstanding() == 0).then_some(()));
+        }
+        if self.task.traced {
+            self.record(What::Job { thread: std::thread::current().id() }, self.started);
+            *self.machine.logs[self.home].lock() = self.log.take();
+        }
+    }
+}
+
+impl Core<'_> {
+    /// The time, if the job is traced.
+    #[inline]
+    pub fn now(&self) -> Option<Instant> {
+        self.task.traced.then(Instant::now)
+    }
+
+    /// Records an interval from a time that [`now`](Self::now) gave.
+    #[inline]
+    pub fn record(&self, what: What, start: Option<Instant>) {
+        if let Some(start) = start {
+            self.log.borrow_mut().push(what, start);
+        }
+    }
+
+    pub fn check_peer(&self, peer: usize) -> Result<()> {
+        Error::check_range("the number of an SPE in this job", 0, self.task.count - 1, peer)
+    }
+
+    #[inline]
+    fn block<R>(&self, what: What, mut ready: impl FnMut() -> Option<R>) -> R {
+        ready().unwrap_or_else(|| {
+            let start = self.now();
+            let value = self.machine.eib.wait(self.port, self.machine.spin, ready);
+            self.record(what, start);
+            value
+        })
+    }
+
+    /// Waits for something that this SPE's own commands will bring about, and so cannot fail.
+    #[inline]
+    pub fn stall<R>(&self, tags: Tags, ready: impl FnMut() -> Option<R>) -> R {
+        self.block(What::Stall { tags: tags.0 }, ready)
+    }
+
+    /// Waits for something from another thread, unless the job fails first.
+    #[inline]
+    pub fn wait<R>(
+        &self,
+        on: &'static str,
+        mut ready: impl FnMut() -> Option<Result<R>>,
+    ) -> Result<R> {
+        self.block(What::Wait { on }, || ready().or_else(|| self.check_alive().err().map(Err)))
+    }
+
+    /// Called by every poll, so that a loop of polls makes progress, and ends if the job fails.
+    pub fn poll(&self) -> Result<()> {
+        self.machine.eib.help(self.port);
+        self.check_alive()
+    }
+
+    #[inline]
+    fn check_alive(&self) -> Result<()> {
+        if self.machine.eib.has_failed() { Err(Error::Aborted) } else { Ok(()) }
+    }
+
+    /// Issues a command, once the queue has room.
+    ///
+    /// # Safety
+    ///
+    /// The promise that [`Work`] describes.
+    pub unsafe fn issue(&self, tag: Tag, work: Work) {
+        self.stall(Tags::default(), || self.port.has_room().then_some(()));
+        let command = Command { work, tag, issued: self.now() };
+        // SAFETY: the caller's promise, and the queue has room.
+        unsafe { self.machine.eib.issue(self.port, command, &mut self.log.borrow_mut()) }
+    }
+}
+
+/// A named stretch of an SPE program, which ends when this is dropped.
+///
+/// ```
+/// let sums = cellrt::Runtime::new()?.run([1..=100], |spe, numbers| {
+///     let _stage = spe.stage("sum", 100);
+///     Ok(numbers.sum::<u32>())
+/// })?;
+/// assert_eq!(sums, [5050]);
+/// # Ok::<(), cellrt::Error>(())
+/// ```
+#[must_use = "the stage ends when this is dropped"]
+pub struct Stage<'spe> {
+    core: &'spe Core<'spe>,
+    what: What,
+    start: Option<Instant>,
+}
+
+impl Drop for Stage<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.core.record(self.what, self.start);
+    }
+}

@@ -1,0 +1,219 @@
+//! What the threads of a runtime share, and how each plays its part in a job.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use crossbeam_utils::CachePadded;
+use parking_lot::Mutex;
+
+use super::Spe;
+use super::barrier::SignalBarrier;
+use super::desk::Desk;
+use super::mailbox::Mailboxes;
+use super::slot::Slots;
+use crate::eib::{Bus, Eib, Register, Throttle};
+use crate::sync::{Doorbell, Spin};
+use crate::trace::{Call, Log};
+use crate::{Error, Result};
+
+/// A job as its SPEs see it. It lives on the caller's stack.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    program: Program<'a, 'static>,
+    pub slots: &'a Slots,
+    pub count: usize,
+    pub number: u64,
+    pub traced: bool,
+}
+
+/// An SPE program whose main memory is borrowed for `'env`.
+pub type Program<'a, 'env> = &'a (dyn Fn(&Spe<'_, 'env>) -> Result<()> + Sync);
+
+impl<'a> Task<'a> {
+    pub fn new<'env: 'a>(
+        program: Program<'a, 'env>,
+        slots: &'a Slots,
+        count: usize,
+        traced: bool,
+    ) -> Self {
+        // SAFETY: `'env` only marks an `Spe`, to limit what the program may transfer. It outlives
+        // the task, and so every transfer, because an SPE drains its queue before it leaves a task.
+        let program =
+            unsafe { std::mem::transmute::<Program<'a, 'env>, Program<'a, 'static>>(program) };
+        Self { program, slots, count, number: 0, traced }
+    }
+
+    pub fn numbered(self, number: u64) -> Self {
+        Self { number, ..self }
+    }
+}
+
+/// The first thing that went wrong in a job.
+enum Failure {
+    Error(Error),
+    Panic(Box<dyn Any + Send>),
+}
+
+pub struct Machine {
+    pub eib: Eib,
+    pub desks: Box<[CachePadded<Desk>]>,
+    pub barrier: SignalBarrier,
+    pub mailboxes: Mailboxes,
+    pub logs: Box<[Mutex<Log>]>,
+    pub caller: CachePadded<Doorbell>,
+    pub spin: Spin,
+    /// Whether a signal or a message may have been left unread.
+    messaged: CachePadded<AtomicBool>,
+    failure: Mutex<Option<Failure>>,
+    quit: AtomicBool,
+}
+
+impl Machine {
+    pub fn new(eib: Eib, spin: Spin) -> Self {
+        let spes = eib.ports.len();
+        Self {
+            eib,
+            desks: (0..spes).map(|_| Desk::new().into()).collect(),
+            barrier: SignalBarrier::new(spes),
+            mailboxes: Mailboxes::new(spes),
+            logs: (0..spes).map(|_| Mutex::default()).collect(),
+            caller: CachePadded::default(),
+            spin,
+            messaged: CachePadded::default(),
+            failure: Mutex::default(),
+            quit: AtomicBool::new(false),
+        }
+    }
+
+    /// The life of SPE `id`.
+    pub fn run_spe(&self, id: usize) {
+        let (desk, bell) = (&self.desks[id], &self.eib.ports[id].bell);
+        let next = || desk.accept().map(Some).or_else(|| self.is_quitting().then_some(None));
+        while let Some(task) = bell.wait(self.spin, next) {
+            // SAFETY: the caller posted a task, and keeps it until the desk is idle.
+            let task: Task<'_> = unsafe { task.cast().read() };
+            self.play(id, id, task);
+            desk.finish(task.number);
+            self.ring_mail_waiters_and([&*self.caller]);
+        }
+    }
+
+    /// Runs the task on this thread as SPE `id`, with the local store of port `port`.
+    fn play(&self, id: usize, port: usize, task: Task<'_>) {
+        let spe = Spe::new(self, id, port, task);
+        // A failure is noted before the SPE drains its queue, which then need not keep time.
+        self.attempt(|| (task.program)(&spe));
+    }
+
+    /// Runs a part of the job. If it fails, the job has failed.
+    pub fn attempt(&self, part: impl FnOnce() -> Result<()>) {
+        let failure = match panic::catch_unwind(AssertUnwindSafe(part)) {
+            Ok(Ok(())) => return,
+            Ok(Err(error)) => Failure::Error(error),
+            Err(payload) => Failure::Panic(payload),
+        };
+        // A later failure is only an echo of the first. Its destructor might panic in turn.
+        let echo = {
+            let mut first = self.failure.lock();
+            if first.is_none() { first.replace(failure) } else { Some(failure) }
+        };
+        std::mem::forget(panic::catch_unwind(AssertUnwindSafe(|| drop(echo))));
+        self.eib.fail();
+        self.caller.ring();
+    }
+
+    /// Offers the task to `spes`.
+    ///
+    /// # Safety
+    ///
+    /// Their desks are idle, and `task` is kept until they are again.
+    pub unsafe fn post(&self, task: &Task<'_>, spes: impl Iterator<Item = usize> + Clone) {
+        spes.clone().for_each(|id| self.desks[id].post(NonNull::from(task).cast()));
+        Doorbell::ring_all(spes.map(|id| &*self.eib.ports[id].bell));
+    }
+
+    #[inline]
+    pub fn note_message(&self) {
+        if !self.messaged.load(Relaxed) {
+            self.messaged.store(true, Relaxed);
+        }
+    }
+
+    /// Waits for `spes` to leave the job, and passes on how it ended.
+    pub fn join(
+        &self,
+        spes: impl Iterator<Item = usize> + Clone,
+        spin: Spin,
+        call: Option<&Call>,
+    ) -> Result<()> {
+        self.caller.wait(spin, || spes.clone().all(|id| self.desks[id].is_idle()).then_some(()));
+        self.conclude(spes.map(|id| (id, id)), call)
+    }
+
+    /// Tidies up after a job, emits the records of each SPE and its port, and passes on a failure.
+    fn conclude(
+        &self,
+        spes: impl Iterator<Item = (usize, usize)>,
+        call: Option<&Call>,
+    ) -> Result<()> {
+        if self.messaged.load(Relaxed) {
+            self.messaged.store(false, Relaxed);
+            self.barrier.reset();
+            self.mailboxes.reset();
+            self.eib.ports.iter().flat_map(|port| port.signals.iter()).for_each(Register::reset);
+        }
+        let mut failure = None;
+        if self.eib.has_failed() {
+            self.eib.recover();
+            failure = self.failure.lock().take();
+        }
+        if let Some(call) = call {
+            for (id, port) in spes {
+                call.emit(id, &mut self.logs[port].lock());
+                call.emit(id, &mut self.eib.ports[port].server.lock().log);
+            }
+        }
+        match failure {
+            None => Ok(()),
+            Some(Failure::Error(error)) => Err(error),
+            Some(Failure::Panic(payload)) => panic::resume_unwind(payload),
+        }
+    }
+
+    pub fn is_quitting(&self) -> bool {
+        self.quit.load(Acquire)
+    }
+
+    /// Tells all threads to end.
+    pub fn quit(&self) {
+        self.quit.store(true, Release);
+        Doorbell::ring_all(self.eib.ports.iter().map(|port| &*port.bell));
+        self.eib.wake_engine();
+    }
+}
+
+/// One SPE on the calling thread, on the direct bus, with a local store of its own.
+pub struct Solo(Box<Machine>);
+
+impl Solo {
+    pub fn new(store_bytes: usize) -> Self {
+        let eib = Eib::new(Bus::Direct, Throttle::NONE, Default::default(), &[store_bytes], false);
+        Self(Box::new(Machine::new(eib, Spin { time: Duration::ZERO, crowded: false })))
+    }
+
+    /// The whole local store, for a kernel that needs nothing else of an SPE.
+    #[inline]
+    pub fn store(&mut self) -> *mut u8 {
+        self.0.eib.ports[0].store.start()
+    }
+
+    /// Runs `program`, which has no peers, under the name of SPE `id`.
+    pub fn run(&mut self, id: usize, call: Option<&Call>, program: Program<'_, '_>) -> Result<()> {
+        self.0.play(id, 0, Task::new(program, &Slots::default(), 1, call.is_some()));
+        self.0.conclude(std::iter::once((id, 0)), call)
+    }
+}

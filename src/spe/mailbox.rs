@@ -1,0 +1,219 @@
+//! Mailboxes: short queues of 32-bit words, to each SPE and from it to the caller.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::machine::Machine;
+use super::{MAX_SPES, Spe};
+use crate::sync::{Doorbell, Spin};
+use crate::{Error, Result};
+
+/// The caller's number among those who wait.
+const PPE: usize = MAX_SPES;
+
+type Mailbox = (Sender<u32>, Receiver<u32>);
+
+pub struct Mailboxes {
+    inbound: Box<[Mailbox]>,
+    outbound: Box<[Mailbox]>,
+    /// A bit for each thread that waits for a mailbox. Any change to any mailbox rings them all.
+    waiters: AtomicU64,
+    /// Whether the caller is running code that can use the mailboxes.
+    pub ppe_present: AtomicBool,
+}
+
+impl Mailboxes {
+    pub fn new(spes: usize) -> Self {
+        let of_depth = |depth| (0..spes).map(|_| crossbeam_channel::bounded(depth)).collect();
+        Self {
+            inbound: of_depth(4),
+            outbound: of_depth(1),
+            waiters: 0.into(),
+            ppe_present: false.into(),
+        }
+    }
+
+    /// Drops unread words, between jobs.
+    pub fn reset(&self) {
+        for (_, receiver) in self.inbound.iter().chain(&self.outbound) {
+            while !receiver.is_empty() && receiver.try_recv().is_ok() {}
+        }
+    }
+}
+
+impl Machine {
+    /// Rings `others`, and every thread that waits for a mailbox.
+    pub(super) fn ring_mail_waiters_and<'a>(
+        &'a self,
+        others: impl IntoIterator<Item = &'a Doorbell>,
+    ) {
+        // The mask is read lazily, and so after the fence of the ring.
+        let waiters =
+            std::iter::once_with(|| self.mailboxes.waiters.load(Relaxed)).filter(|&mask| mask != 0);
+        let ids = waiters.flat_map(|mask| (0..=PPE).filter(move |id| mask >> id & 1 != 0));
+        let bells = ids.map(|id| if id == PPE { &*self.caller } else { &*self.eib.ports[id].bell });
+        Doorbell::ring_all(others.into_iter().chain(bells));
+    }
+
+    /// Has thread `id` wait, by `wait`, until `attempt` on a mailbox of SPE `spe` succeeds, or
+    /// cannot because the other end is `closed`.
+    fn mail<R>(
+        &self,
+        (id, spe): (usize, usize),
+        attempt: impl Fn() -> Option<R>,
+        closed: impl Fn() -> bool,
+        wait: impl FnOnce(&dyn Fn() -> Option<Result<R>>) -> Result<R>,
+    ) -> Result<R> {
+        self.note_message();
+        let result = attempt().map_or_else(
+            || {
+                self.mailboxes.waiters.fetch_or(1 << id, Relaxed);
+                let result = wait(&|| {
+                    // The other end may use the mailbox just before it closes, so ask in this order.
+                    let closed = closed();
+                    attempt().map(Ok).or(closed.then_some(Err(Error::MailboxClosed { spe })))
+                });
+                self.mailboxes.waiters.fetch_and(!(1 << id), Relaxed);
+                result
+            },
+            Ok,
+        );
+        self.ring_mail_waiters_and([]);
+        result
+    }
+}
+
+impl Spe<'_, '_> {
+    fn mail<R>(
+        &self,
+        spe: usize,
+        attempt: impl Fn() -> Option<R>,
+        closed: impl Fn() -> bool,
+    ) -> Result<R> {
+        self.core
+            .machine
+            .mail((self.id(), spe), attempt, closed, |ready| self.core.wait("mailbox", ready))
+    }
+
+    /// Whether SPE `peer` will do nothing more while this one waits.
+    fn is_gone(&self, peer: usize) -> bool {
+        peer == self.id() || self.core.machine.desks[peer].has_finished(self.core.task.number)
+    }
+
+    fn ppe_is_gone(&self) -> bool {
+        !self.core.machine.mailboxes.ppe_present.load(Acquire)
+    }
+
+    /// Waits for a word in this SPE's inbound mailbox.
+    ///
+    /// # Errors
+    ///
+    /// If nobody is left who could send one.
+    pub fn read_mail(&self) -> Result<u32> {
+        let (_, inbound) = &self.core.machine.mailboxes.inbound[self.id()];
+        let closed = || self.ppe_is_gone() && (0..self.count()).all(|peer| self.is_gone(peer));
+        self.mail(self.id(), || inbound.try_recv().ok(), closed)
+    }
+
+    /// Takes a word from this SPE's inbound mailbox, if there is one.
+    pub fn poll_mail(&self) -> Result<Option<u32>> {
+        self.core.poll()?;
+        let (_, inbound) = &self.core.machine.mailboxes.inbound[self.id()];
+        if inbound.is_empty() { Ok(None) } else { self.read_mail().map(Some) }
+    }
+
+    /// Writes to the inbound mailbox of SPE `peer`. Waits while that holds four words.
+    ///
+    /// # Errors
+    ///
+    /// If the job has no such SPE, or it has finished and its mailbox is full.
+    pub fn send_mail(&self, peer: usize, word: u32) -> Result<()> {
+        self.core.check_peer(peer)?;
+        let (inbound, _) = &self.core.machine.mailboxes.inbound[peer];
+        self.mail(peer, || inbound.try_send(word).ok(), || self.is_gone(peer))
+    }
+
+    /// Writes to this SPE's outbound mailbox, which the [`Ppe`] reads. Waits while it holds a word.
+    ///
+    /// # Errors
+    ///
+    /// If it is full and the caller has stopped reading.
+    pub fn send_mail_to_ppe(&self, word: u32) -> Result<()> {
+        let (outbound, _) = &self.core.machine.mailboxes.outbound[self.id()];
+        self.mail(self.id(), || outbound.try_send(word).ok(), || self.ppe_is_gone())
+    }
+}
+
+/// The calling thread during a job: the Cell's PowerPC element, at the other end of the mailboxes.
+///
+/// ```
+/// cellrt::Runtime::new()?.job().run_beside(
+///     [()],
+///     |spe, ()| spe.send_mail_to_ppe(spe.read_mail()? + 1),
+///     |ppe| {
+///         ppe.send_mail(0, 41)?;
+///         assert_eq!(ppe.read_mail(0)?, 42);
+///         Ok(())
+///     },
+/// )?;
+/// # Ok::<(), cellrt::Error>(())
+/// ```
+pub struct Ppe<'job> {
+    machine: &'job Machine,
+    count: usize,
+    job: u64,
+    spin: Spin,
+    /// Only one thread may wait behind the caller's bell.
+    not_sync: std::marker::PhantomData<std::cell::Cell<()>>,
+}
+
+impl<'job> Ppe<'job> {
+    /// Runs the caller's part in job number `job`, for which `ppe_present` has been set.
+    pub(super) fn play(
+        machine: &'job Machine,
+        count: usize,
+        job: u64,
+        spin: Spin,
+        part: impl FnOnce(&Self) -> Result<()>,
+    ) {
+        machine.attempt(|| part(&Self { machine, count, job, spin, not_sync: Default::default() }));
+        machine.mailboxes.ppe_present.store(false, Release);
+        machine.ring_mail_waiters_and([]);
+    }
+
+    fn mail<R>(&self, spe: usize, attempt: impl Fn(&Mailboxes) -> Option<R>) -> Result<R> {
+        Error::check_range("the number of an SPE in this job", 0, self.count - 1, spe)?;
+        let machine = self.machine;
+        let closed = || machine.desks[spe].has_finished(self.job);
+        machine.mail(
+            (PPE, spe),
+            || attempt(&machine.mailboxes),
+            closed,
+            |ready| {
+                machine.caller.wait(self.spin, || {
+                    machine.eib.has_failed().then_some(Err(Error::Aborted)).or_else(ready)
+                })
+            },
+        )
+    }
+
+    /// Writes to the inbound mailbox of SPE `spe`. Waits while that holds four words.
+    ///
+    /// # Errors
+    ///
+    /// If the job has no such SPE, or it has finished and its mailbox is full.
+    pub fn send_mail(&self, spe: usize, word: u32) -> Result<()> {
+        self.mail(spe, |mailboxes| mailboxes.inbound[spe].0.try_send(word).ok())
+    }
+
+    /// Waits for a word in the outbound mailbox of SPE `spe`.
+    ///
+    /// # Errors
+    ///
+    /// If the job has no such SPE, or it has finished without sending one.
+    pub fn read_mail(&self, spe: usize) -> Result<u32> {
+        self.mail(spe, |mailboxes| mailboxes.outbound[spe].1.try_recv().ok())
+    }
+}

@@ -1,0 +1,30 @@
+//! The runtime: SPE threads, their local stores, and the safe API that programs use.
+
+mod barrier;
+mod buffer;
+mod builder;
+mod context;
+mod desk;
+mod job;
+mod machine;
+mod mailbox;
+mod runtime;
+mod signals;
+mod slot;
+mod store;
+mod tile;
+mod transfer;
+
+pub use buffer::Buffer;
+pub use builder::{Builder, MAX_SPES};
+pub use context::{Spe, Stage};
+pub use job::Job;
+pub use machine::Solo;
+pub use mailbox::Ppe;
+pub use runtime::Runtime;
+pub use slot::{Slot, SlotState};
+pub use tile::{Tile, TileMut};
+pub use transfer::Transfer;
+
+#[cfg(all(test, loom))]
+mod models;

@@ -1,0 +1,245 @@
+//! The threads of a runtime, and the two ways to give them work.
+
+use std::cell::Cell;
+use std::fmt;
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
+
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
+
+use super::builder::{Cores, current_core};
+use super::machine::{Machine, Program, Task};
+use super::slot::Slots;
+use super::{Builder, Job, Ppe, Solo, Spe};
+use crate::eib::{Bus, Traffic};
+use crate::sync::{Doorbell, Spin};
+use crate::trace::Call;
+use crate::{Error, Result};
+
+/// SPEs: pinned threads that each own a local store of 256 KiB and wait for jobs.
+///
+/// A clone is another handle to the same SPEs, and so is a plan that runs [`on`](crate::Fft::on)
+/// them. Dropping the last handle joins the threads. Jobs from several threads take turns.
+///
+/// ```
+/// let runtime = cellrt::Runtime::builder().spes(3).build()?;
+/// let squares = runtime.run([4, 5, 6], |spe, x| Ok((spe.id(), x * x)))?;
+/// assert_eq!(squares, [(0, 16), (1, 25), (2, 36)]);
+/// # Ok::<(), cellrt::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Runtime(Arc<Pool>);
+
+struct Pool {
+    machine: Arc<Machine>,
+    threads: Vec<JoinHandle<()>>,
+    cores: Cores,
+    /// Held for the length of a job.
+    gate: ReentrantMutex<Gate>,
+    process: u32,
+}
+
+#[derive(Default)]
+struct Gate {
+    in_job: Cell<bool>,
+    jobs: Cell<u64>,
+}
+
+/// The right to post the job with this number.
+struct Turn<'a>(ReentrantMutexGuard<'a, Gate>);
+
+impl<'a> Turn<'a> {
+    /// Fails if this thread has the turn already.
+    fn new(gate: ReentrantMutexGuard<'a, Gate>) -> Option<Self> {
+        (!gate.in_job.replace(true)).then(|| {
+            gate.jobs.set(gate.jobs.get() + 1);
+            Self(gate)
+        })
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.0.in_job.set(false);
+    }
+}
+
+/// The caller's part in a job.
+pub type PpePart<'a> = &'a mut dyn FnMut(&Ppe<'_>) -> Result<()>;
+
+impl Runtime {
+    /// One SPE per usable core, on the direct bus.
+    ///
+    /// # Errors
+    ///
+    /// If the system refuses a thread.
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// Other settings.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    pub(super) fn start(machine: Machine, cores: Cores) -> Result<Self> {
+        let (spes, engine) = (machine.desks.len(), machine.eib.has_engine());
+        let (gate, process) = (ReentrantMutex::default(), std::process::id());
+        let mut pool =
+            Pool { machine: Arc::new(machine), threads: Vec::new(), cores, gate, process };
+        // Nothing is ever sent: the channel closes once every thread has dropped its end.
+        let (starting, all_started) = mpsc::channel::<()>();
+        for id in 0..spes + usize::from(engine) {
+            let (machine, core, starting) =
+                (pool.machine.clone(), pool.cores.of(id), starting.clone());
+            let name = if id < spes { format!("spe-{id}") } else { "dma-engine".into() };
+            let thread = thread::Builder::new().name(name).spawn(move || {
+                if let Some(id) = core {
+                    core_affinity::set_for_current(core_affinity::CoreId { id });
+                }
+                Doorbell::prepare_thread();
+                drop(starting);
+                if id < spes {
+                    machine.run_spe(id);
+                } else {
+                    machine.eib.run_engine(machine.spin, || machine.is_quitting());
+                }
+            });
+            pool.threads.push(thread.map_err(|error| Error::Spawn { reason: error.to_string() })?);
+        }
+        Doorbell::prepare_thread();
+        drop(starting);
+        let _closed = all_started.recv();
+        Ok(Self(Arc::new(pool)))
+    }
+
+    /// The number of SPEs.
+    pub fn spes(&self) -> usize {
+        self.0.machine.desks.len()
+    }
+
+    /// The cores that the affinity mask and the CPU quota allowed when the runtime was built.
+    pub fn cores(&self) -> usize {
+        self.0.cores.usable
+    }
+
+    /// The bus.
+    pub fn bus(&self) -> Bus {
+        self.0.machine.eib.bus
+    }
+
+    /// Whether a DMA engine has a core of its own, and so copies while SPEs compute.
+    pub fn has_engine(&self) -> bool {
+        self.0.machine.eib.has_engine()
+    }
+
+    /// The bytes that all jobs so far have transferred.
+    pub fn traffic(&self) -> Traffic {
+        self.0.machine.eib.traffic()
+    }
+
+    /// A job to declare slots in, or to run beside the caller.
+    pub fn job(&self) -> Job {
+        Job::new(self.clone())
+    }
+
+    /// Runs `program` on one SPE per argument, and returns their results. See [`Job::run`].
+    pub fn run<'env, A: Send, R: Send>(
+        &self,
+        arguments: impl IntoIterator<Item = A>,
+        program: impl Fn(&Spe<'_, 'env>, A) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        self.job().run(arguments, program)
+    }
+
+    /// Runs `program` on each of the first `count` SPEs, and `ppe` on this thread.
+    pub(super) fn run_on_each(
+        &self,
+        count: usize,
+        slots: &mut Slots,
+        call: Option<&Call>,
+        program: Program<'_, '_>,
+        ppe: Option<PpePart<'_>>,
+    ) -> Result<()> {
+        let Pool { machine, threads, cores, gate, .. } = &*self.0;
+        Error::check_range("the number of SPEs in a job", 1, self.spes(), count)?;
+        if self.0.is_forked() {
+            return Err(Error::Forked);
+        }
+        let is_own_spe = || threads.iter().any(|spe| spe.thread().id() == thread::current().id());
+        let gate = gate.try_lock().or_else(|| (!is_own_spe()).then(|| gate.lock()));
+        let turn = gate.and_then(Turn::new).ok_or(Error::Reentered)?;
+        slots.reset();
+        let task = Task::new(program, slots, count, call.is_some()).numbered(turn.0.jobs.get());
+        let threads = count + usize::from(machine.eib.has_engine());
+        let spin = Spin { crowded: threads >= cores.usable, ..machine.spin };
+        if ppe.is_some() {
+            machine.mailboxes.ppe_present.store(true, Relaxed);
+        }
+        // SAFETY: desks are idle between turns, and nothing unwinds before the wait for them.
+        unsafe { machine.post(&task, 0..count) };
+        if let Some(part) = ppe {
+            Ppe::play(machine, count, task.number, spin, part);
+        }
+        machine.join(0..count, spin, call)
+    }
+
+    /// The SPEs that [`share`](Self::share) uses at most. More than one per core would not pay.
+    pub(crate) fn team(&self) -> usize {
+        self.spes().min(self.cores())
+    }
+
+    /// Runs `program` on the caller, and on each SPE that is ready before the caller is done. So it
+    /// must claim its work piece by piece, and has no peers to talk to.
+    ///
+    /// The caller stands in for the SPE whose core it is on. If the SPEs are busy, it works alone.
+    pub(crate) fn share(
+        &self,
+        solo: &mut Solo,
+        call: Option<&Call>,
+        program: Program<'_, '_>,
+    ) -> Result<()> {
+        let Pool { machine, cores, gate, .. } = &*self.0;
+        let Some(turn) = gate.try_lock().and_then(Turn::new).filter(|_| !self.0.is_forked()) else {
+            return solo.run(0, call, program);
+        };
+        let core = current_core();
+        let own = (0..self.team()).find(|&id| cores.of(id) == core).unwrap_or(0);
+        let helpers = (0..self.team()).filter(|&id| id != own);
+        let slots = Slots::default();
+        let task =
+            Task::new(program, &slots, self.team(), call.is_some()).numbered(turn.0.jobs.get());
+        // SAFETY: as in `run_on_each`.
+        unsafe { machine.post(&task, helpers.clone()) };
+        machine.attempt(|| solo.run(own, call, program));
+        helpers.clone().for_each(|id| machine.desks[id].withdraw(NonNull::from(&task).cast()));
+        machine.join(helpers, Spin { crowded: false, ..machine.spin }, call)
+    }
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Runtime").field("spes", &self.spes()).field("bus", &self.bus()).finish()
+    }
+}
+
+impl Pool {
+    fn is_forked(&self) -> bool {
+        std::process::id() != self.process
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        let threads = std::mem::take(&mut self.threads);
+        if self.is_forked() {
+            return std::mem::forget(threads);
+        }
+        self.machine.quit();
+        for thread in threads {
+            thread.join().expect("an SPE catches the panics of its programs");
+        }
+    }
+}

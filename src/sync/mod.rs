@@ -1,0 +1,13 @@
+//! What threads wait with. The protocols take their atomics and locks from here, so that loom can
+//! stand in for them.
+
+mod doorbell;
+mod spin;
+
+#[cfg(loom)]
+pub use loom::sync::atomic;
+#[cfg(not(loom))]
+pub use std::sync::atomic;
+
+pub use doorbell::Doorbell;
+pub use spin::Spin;

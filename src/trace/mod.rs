@@ -1,0 +1,111 @@
+//! Records of what each SPE did, emitted through `tracing`.
+//!
+//! Opening a span costs about as much as a small FFT, so a whole call is one span. Within it each
+//! SPE appends to a buffer of its own, and the caller emits the records as events after the job.
+
+use std::time::Instant;
+
+use tracing::{Level, Span};
+
+/// The records that one log keeps per job. Later ones are counted and dropped.
+const CAPACITY: usize = 1 << 16;
+
+/// What happened during an interval.
+#[derive(Clone, Copy, Debug)]
+pub enum What {
+    /// An SPE's whole part in a job.
+    Job { thread: std::thread::ThreadId },
+    /// A named stretch of a program, and the size of its problem.
+    Stage { name: &'static str, size: usize },
+    /// A get or a put, from issue to completion. No peer means main memory.
+    Transfer { get: bool, peer: Option<usize>, tag: u8, bytes: usize },
+    /// A signal, from issue to delivery, and the tag that it was ordered behind.
+    Signal { peer: usize, tag: Option<u8> },
+    /// An arrival at the barrier.
+    Arrive,
+    /// A wait for the tags in a mask. An empty mask stands for room in the queue.
+    Stall { tags: u32 },
+    /// A wait for the barrier, a signal or a mailbox.
+    Wait { on: &'static str },
+}
+
+#[derive(Clone, Copy)]
+struct Record {
+    what: What,
+    start: Instant,
+    end: Instant,
+}
+
+/// The records of one writer. It holds no memory until it is first used.
+#[derive(Default)]
+pub struct Log {
+    records: Vec<Record>,
+    dropped: u64,
+}
+
+impl Log {
+    /// Allocates the buffer, so that no record has to.
+    pub fn prepare(&mut self) {
+        self.records.reserve_exact(CAPACITY - self.records.len());
+    }
+
+    /// Records an interval that ends now.
+    #[inline]
+    pub fn push(&mut self, what: What, start: Instant) {
+        if self.records.len() < self.records.capacity() {
+            self.records.push(Record { what, start, end: Instant::now() });
+        } else {
+            self.dropped += 1;
+        }
+    }
+}
+
+/// A call that is being traced.
+pub struct Call {
+    span: Span,
+    start: Instant,
+}
+
+impl Call {
+    /// Opens the span of a call, if a subscriber wants it. If none does, this is one atomic load.
+    #[inline]
+    pub fn begin(name: &'static str, size: usize) -> Option<Self> {
+        tracing::span_enabled!(target: "cellrt", Level::TRACE).then(|| Self::open(name, size))
+    }
+
+    #[cold]
+    fn open(name: &'static str, size: usize) -> Self {
+        Self {
+            span: tracing::trace_span!(target: "cellrt", "call", name, size),
+            start: Instant::now(),
+        }
+    }
+
+    /// Emits and clears a log of SPE `spe`.
+    pub fn emit(&self, spe: usize, log: &mut Log) {
+        for Record { what, start, end } in log.records.drain(..) {
+            let [start_ns, end_ns] = [start, end].map(|time| (time - self.start).as_nanos() as u64);
+            macro_rules! event {
+                ($kind:expr $(, $($fields:tt)+)?) => {
+                    tracing::trace!(target: "cellrt", parent: &self.span,
+                        kind = $kind, spe, start_ns, end_ns $(, $($fields)+)?)
+                };
+            }
+            match what {
+                What::Job { thread } => event!("job", ?thread),
+                What::Stage { name, size } => event!("stage", name, size),
+                What::Transfer { get, peer, tag, bytes } => {
+                    event!(if get { "get" } else { "put" }, peer, tag, bytes);
+                }
+                What::Signal { peer, tag } => event!("signal", peer, tag),
+                What::Arrive => event!("arrive"),
+                What::Stall { tags } => event!("stall", tags),
+                What::Wait { on } => event!("wait", on),
+            }
+        }
+        let count = std::mem::take(&mut log.dropped);
+        if count > 0 {
+            tracing::trace!(target: "cellrt", parent: &self.span, kind = "dropped", spe, count);
+        }
+    }
+}
