@@ -1,0 +1,192 @@
+//! Races cellrt against its peers, and prints the tables of docs/performance.md.
+//!
+//! `cargo bench --bench fft -- SECTION…` runs only the sections named. An argument such as `4096`
+//! or `64x512` (64 transforms of 512 points) races that one case.
+
+mod peers;
+mod race;
+#[allow(dead_code, reason = "the benchmark has no inverse")]
+#[path = "../../tests/common/reference.rs"]
+mod reference;
+
+use std::process::{Command, ExitCode};
+use std::time::Instant;
+
+use cellrt::{Bus, Fft, Runtime, Simd, Throttle};
+use peers::{PEERS, Transform};
+use race::Track;
+
+/// Transforms in the batch, and points in each.
+type Case = (usize, usize);
+
+const LATENCY: [Case; 5] = [(1, 1024), (1, 2048), (1, 4096), (1, 8192), (1, 16384)];
+const BATCH: [Case; 4] = [(1024, 1024), (8192, 128), (512, 2048), (16, 65536)];
+const OTHERS: [Case; 7] = [(1, 16), (1, 64), (1, 128), (1, 256), (1, 512), (1, 32768), (1, 65536)];
+
+const SECTIONS: [(&str, fn()); 7] = [
+    ("latency", || against_peers(&LATENCY, false)),
+    ("batch", || against_peers(&BATCH, false)),
+    ("fresh", || against_peers(&LATENCY, true)),
+    ("others", || against_peers(&OTHERS, false)),
+    ("calls", single_calls),
+    ("runtime", on_a_runtime),
+    ("thesis", thesis),
+];
+
+fn ours(mut fft: Fft<f32>) -> Transform {
+    Box::new(move |input, output| fft.forward(input, output).unwrap())
+}
+
+fn name((rows, n): Case) -> String {
+    if rows == 1 { n.to_string() } else { format!("{rows} of {n}") }
+}
+
+fn gflops((rows, n): Case, micros: f64) -> f64 {
+    5.0 * (rows * n) as f64 * f64::from(n.ilog2()) / micros / 1e3
+}
+
+/// Three significant digits, or all before the point.
+fn figure(x: f64) -> String {
+    format!("{x:.*}", (2.0 - x.log10().floor()).max(0.0) as usize)
+}
+
+fn header(columns: &[&str]) {
+    println!("| {} |\n|{}", columns.join(" | "), " ---: |".repeat(columns.len()));
+}
+
+fn against_peers(cases: &[Case], fresh: bool) {
+    header(&[&["Case", "cellrt"][..], &PEERS.map(|peer| peer.0), &["Copy", "Ratio"]].concat());
+    let mut product = 1.0;
+    for &(rows, n) in cases {
+        let mut track = Track::new(n, rows);
+        let mut contestants = vec![track.checked(ours(Fft::new(n).unwrap()))];
+        let present = PEERS.map(|(_, plan)| {
+            plan(n, rows).map(|peer| contestants.push(track.checked(peer))).is_ok()
+        });
+        contestants.push(Box::new(|input, output| output.copy_from_slice(input)));
+        track.fresh = fresh;
+        let [own, ref peers @ .., copy] = track.race(&mut contestants)[..] else { unreachable!() };
+        let ratio = peers.iter().copied().fold(f64::INFINITY, f64::min) / own;
+        let mut times = peers.iter().copied().map(figure);
+        let cells = present
+            .map(|present| if present { times.next().unwrap() } else { "missing".into() })
+            .join(" | ");
+        println!(
+            "| {} | {} | {cells} | {} | {ratio:.2} |",
+            name((rows, n)),
+            figure(own),
+            figure(copy)
+        );
+        product *= ratio;
+    }
+    println!("\nGeometric mean: {:.2}", product.powf(1.0 / cases.len() as f64));
+}
+
+fn single_calls() {
+    header(&["Points", "Median", "99.9th percentile", "Planning, first", "Planning, median"]);
+    for (_, n) in LATENCY {
+        // The plans are kept, so that each has to map new memory as a program's first one does.
+        let timed = |_| (Instant::now(), Fft::new(n).unwrap(), Instant::now());
+        let plans: Vec<_> = (0..21).map(timed).collect();
+        let mut planning: Vec<_> =
+            plans.iter().map(|(start, _, end)| (*end - *start).as_secs_f64() * 1e6).collect();
+        let first = planning[0];
+        planning.sort_by(f64::total_cmp);
+        let mut track = Track::new(n, 1);
+        let mut transform = track.checked(ours(plans[0].1.clone()));
+        let [median, tail] = track.percentiles(&mut transform);
+        println!("| {n} | {} |", [median, tail, first, planning[10]].map(figure).join(" | "));
+    }
+}
+
+fn on_a_runtime() {
+    let runtime = Runtime::new().unwrap();
+    println!("{} SPEs.\n", runtime.spes());
+    header(&[
+        "Case",
+        "Alone",
+        "On the runtime",
+        "Gain",
+        "Alone, fresh",
+        "On the runtime, fresh",
+        "Gain",
+    ]);
+    let around_the_threshold =
+        [(1, 1024), (1, 16384), (1, 65536), (64, 1024), (128, 1024), (2, 65536), (3, 65536)];
+    for (rows, n) in around_the_threshold.into_iter().chain(BATCH) {
+        let (mut track, fft) = (Track::new(n, rows), Fft::new(n).unwrap());
+        let mut contestants = [fft.clone(), fft.on(&runtime)].map(|fft| track.checked(ours(fft)));
+        let cells = [false, true].map(|fresh| {
+            track.fresh = fresh;
+            let times = track.race(&mut contestants);
+            format!("{} | {} | {:.2}", figure(times[0]), figure(times[1]), times[0] / times[1])
+        });
+        println!("| {} | {} |", name((rows, n)), cells.join(" | "));
+    }
+}
+
+fn thesis() {
+    let spes = Runtime::new().unwrap().spes().clamp(2, 8);
+    println!("{spes} SPEs; µs, and GFLOPS in brackets, with the best number of partitions.\n");
+    header(&[
+        "Points",
+        "Default schedule",
+        "Direct bus",
+        "DMA bus at the Cell's rates",
+        "The thesis, on a QS20",
+    ]);
+    let builder = Runtime::builder().spes(spes);
+    let runtimes = [builder.clone(), builder.bus(Bus::Dma).throttle(Throttle::CELL)]
+        .map(|b| b.build().unwrap());
+    for (case, published) in LATENCY.into_iter().zip([12.2, 18.9, 25.9, 28.9, 33.6]) {
+        let (mut track, fft) = (Track::new(case.1, 1), Fft::new(case.1).unwrap());
+        let plans = runtimes
+            .iter()
+            .flat_map(|on| [4, 8, 16].map(|p| fft.clone().on(on).partitions(p).unwrap()));
+        let mut contestants: Vec<_> =
+            plans.chain([fft.clone()]).map(|fft| track.checked(ours(fft))).collect();
+        let times = track.race(&mut contestants);
+        let cells = [&times[6..], &times[..3], &times[3..6]].map(|times| {
+            let best = times.iter().copied().fold(f64::INFINITY, f64::min);
+            format!("{} ({:.1})", figure(best), gflops(case, best))
+        });
+        println!("| {} | {} | ({published}) |", case.1, cells.join(" | "));
+    }
+}
+
+fn main() -> ExitCode {
+    // IPP finds its own parts only through this variable, which the loader reads at start-up.
+    let path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    if !std::env::split_paths(&path).any(|folder| folder == peers::folder()) {
+        let path =
+            std::env::join_paths(std::env::split_paths(&path).chain([peers::folder()])).unwrap();
+        let mut again = Command::new(std::env::current_exe().unwrap());
+        let status =
+            again.args(std::env::args_os().skip(1)).env("LD_LIBRARY_PATH", path).status().unwrap();
+        return if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    }
+    println!("f32, forward, out of place, {}. Times in µs.", Simd::detect().unwrap());
+    for (name, plan) in PEERS {
+        if let Err(error) = plan(16, 1) {
+            println!("{name} is missing ({error}): run benches/install-peers.sh");
+        }
+    }
+    let wanted: Vec<_> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    for (name, section) in SECTIONS {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            println!("\n## {name}\n");
+            section();
+        }
+    }
+    let parse = |text: &String| {
+        let (rows, n) = text.split_once('x').unwrap_or(("1", text));
+        rows.parse().ok().zip(n.parse().ok())
+    };
+    let cases: Vec<_> = wanted.iter().filter_map(parse).collect();
+    if !cases.is_empty() {
+        println!();
+        against_peers(&cases, false);
+    }
+    ExitCode::SUCCESS
+}

@@ -1,0 +1,149 @@
+//! The libraries that we race against. All but RustFFT are loaded at run time, from where
+//! `benches/install-peers.sh` puts them.
+
+use std::error::Error;
+use std::ffi::{c_int, c_uint, c_void};
+use std::path::PathBuf;
+use std::ptr::{null, null_mut};
+
+use num_complex::Complex32;
+
+/// A planned forward transform of a batch, out of place.
+pub type Transform = Box<dyn FnMut(&[Complex32], &mut [Complex32])>;
+
+/// Plans `rows` transforms of `n` points, or says why the library is missing.
+pub type Planner = fn(n: usize, rows: usize) -> Result<Transform, Box<dyn Error>>;
+
+pub const PEERS: [(&str, Planner); 4] =
+    [("IPP", ipp), ("FFTW", fftw), ("MKL", mkl), ("RustFFT", rustfft)];
+
+type Pointer = *mut c_void;
+
+/// The folder of the shared libraries.
+pub fn folder() -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "target", "peers", "lib"].iter().collect()
+}
+
+/// Looks up a C function with the given signature. Its library stays loaded.
+macro_rules! function {
+    ($library:expr, $name:literal, fn($($argument:ty),*) $(-> $result:ty)?) => {{
+        let library = Box::leak(Box::new(libloading::Library::new(folder().join($library))?));
+        *library.get::<unsafe extern "C" fn($($argument),*) $(-> $result)?>($name)?
+    }};
+}
+
+/// Memory aligned to a cache line, which lives as long as the process.
+fn aligned(bytes: c_int) -> Pointer {
+    let memory = vec![0u8; bytes as usize + 64].leak();
+    let offset = memory.as_ptr().align_offset(64);
+    memory[offset..].as_mut_ptr().cast()
+}
+
+fn ipp(n: usize, _rows: usize) -> Result<Transform, Box<dyn Error>> {
+    const LIBRARY: &str = "libipps.so.12";
+    const NO_DIVISION: c_int = 8;
+    // SAFETY: the signatures are those of ipps.h, and each buffer has the size that IPP asks for.
+    unsafe {
+        let sizes = function!(
+            LIBRARY,
+            "ippsDFTGetSize_C_32fc",
+            fn(c_int, c_int, c_int, &mut c_int, &mut c_int, &mut c_int) -> c_int
+        );
+        let init = function!(
+            LIBRARY,
+            "ippsDFTInit_C_32fc",
+            fn(c_int, c_int, c_int, Pointer, Pointer) -> c_int
+        );
+        let forward = function!(
+            LIBRARY,
+            "ippsDFTFwd_CToC_32fc",
+            fn(*const Complex32, *mut Complex32, Pointer, Pointer) -> c_int
+        );
+        let [mut spec, mut setup, mut work] = [0; 3];
+        assert_eq!(sizes(n as c_int, NO_DIVISION, 0, &mut spec, &mut setup, &mut work), 0);
+        let [spec, setup, work] = [spec, setup, work].map(aligned);
+        assert_eq!(init(n as c_int, NO_DIVISION, 0, spec, setup), 0);
+        Ok(Box::new(move |input, output| {
+            for (from, to) in input.chunks_exact(n).zip(output.chunks_exact_mut(n)) {
+                forward(from.as_ptr(), to.as_mut_ptr(), spec, work);
+            }
+        }))
+    }
+}
+
+fn fftw(n: usize, rows: usize) -> Result<Transform, Box<dyn Error>> {
+    const LIBRARY: &str = "libfftw3f.so.3";
+    const FORWARD: c_int = -1;
+    const MEASURE: c_uint = 0;
+    // SAFETY: the signatures are those of fftw3.h. A plan may run on other arrays of the same size
+    // and 16-byte alignment, which the allocator gives every `Vec` here.
+    unsafe {
+        let plan = function!(
+            LIBRARY,
+            "fftwf_plan_many_dft",
+            fn(
+                c_int,
+                &c_int,
+                c_int,
+                *mut Complex32,
+                *const c_int,
+                c_int,
+                c_int,
+                *mut Complex32,
+                *const c_int,
+                c_int,
+                c_int,
+                c_int,
+                c_uint,
+            ) -> Pointer
+        );
+        let execute =
+            function!(LIBRARY, "fftwf_execute_dft", fn(Pointer, *const Complex32, *mut Complex32));
+        let mut trial = [(); 2].map(|()| vec![Complex32::ZERO; n * rows]);
+        let [from, to] = trial.each_mut().map(|array| array.as_mut_ptr());
+        let (n, rows) = (n as c_int, rows as c_int);
+        let plan = plan(1, &n, rows, from, null(), 1, n, to, null(), 1, n, FORWARD, MEASURE);
+        Ok(Box::new(move |input, output| execute(plan, input.as_ptr(), output.as_mut_ptr())))
+    }
+}
+
+fn mkl(n: usize, rows: usize) -> Result<Transform, Box<dyn Error>> {
+    const LIBRARY: &str = "libmkl_rt.so.3";
+    const SEQUENTIAL: c_int = 1;
+    const COMPLEX: c_int = 32;
+    // Pairs of a parameter and its value: transforms, input and output distance, out of place.
+    let settings = [(7, rows), (14, n), (15, n), (11, 44)];
+    // SAFETY: the signatures and constants are those of mkl_dfti.h and mkl_service.h.
+    unsafe {
+        function!(LIBRARY, "MKL_Set_Threading_Layer", fn(c_int) -> c_int)(SEQUENTIAL);
+        let create = function!(
+            LIBRARY,
+            "DftiCreateDescriptor_s_1d",
+            fn(&mut Pointer, c_int, usize) -> isize
+        );
+        let set = function!(LIBRARY, "DftiSetValue", fn(Pointer, c_int, usize) -> isize);
+        let commit = function!(LIBRARY, "DftiCommitDescriptor", fn(Pointer) -> isize);
+        let forward = function!(
+            LIBRARY,
+            "DftiComputeForward",
+            fn(Pointer, *const Complex32, *mut Complex32) -> isize
+        );
+        let mut plan = null_mut();
+        assert_eq!(create(&mut plan, COMPLEX, n), 0);
+        for (parameter, value) in settings {
+            assert_eq!(set(plan, parameter, value), 0);
+        }
+        assert_eq!(commit(plan), 0);
+        Ok(Box::new(move |input, output| {
+            forward(plan, input.as_ptr(), output.as_mut_ptr());
+        }))
+    }
+}
+
+fn rustfft(n: usize, _rows: usize) -> Result<Transform, Box<dyn Error>> {
+    let fft = rustfft::FftPlanner::new().plan_fft_forward(n);
+    let mut scratch = vec![Complex32::ZERO; fft.get_immutable_scratch_len()];
+    Ok(Box::new(move |input, output| {
+        fft.process_immutable_with_scratch(input, output, &mut scratch);
+    }))
+}

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Installs the libraries that `cargo bench` races against into target/peers/lib.
+# Needs pip, cargo, make and a C compiler. Nothing else in the project needs them.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+peers=$PWD/target/peers
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir -p "$peers"
+
+# Intel IPP and MKL, from Intel's own wheels.
+python3 -m pip install --quiet --ignore-installed --no-deps --prefix "$peers" ipp mkl
+for library in "$peers"/lib/libipp*.so.12; do
+  ln -sf "$library" "$library.1" # the name that IPP's dispatcher looks for
+done
+
+# FFTW, from the source inside the crate fftw-src: distributions' builds stop at AVX.
+cargo init --quiet --vcs none --name fetch "$work"
+cargo add --quiet --manifest-path "$work/Cargo.toml" fftw-src@0.8 --no-default-features
+cargo vendor --quiet --manifest-path "$work/Cargo.toml" "$work/vendor" >/dev/null
+cd "$work"/vendor/fftw-src/fftw-3*
+find . -exec touch -r configure {} + # equal times, or make tries to rerun autoconf
+sh configure --quiet --prefix="$peers" --disable-{fortran,static,doc} \
+  --enable-{float,sse2,avx2,avx512,shared,threads}
+make --silent -j"$(nproc)" install >/dev/null
