@@ -26,7 +26,7 @@ pub fn folder() -> PathBuf {
 
 /// Looks up a C function with the given signature. Its library stays loaded.
 macro_rules! function {
-    ($library:expr, $name:literal, fn($($argument:ty),*) $(-> $result:ty)?) => {{
+    ($library:expr, $name:literal, fn($($argument:ty),* $(,)?) $(-> $result:ty)?) => {{
         let library = Box::leak(Box::new(libloading::Library::new(folder().join($library))?));
         *library.get::<unsafe extern "C" fn($($argument),*) $(-> $result)?>($name)?
     }};
