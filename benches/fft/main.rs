@@ -50,6 +50,11 @@ fn figure(x: f64) -> String {
     format!("{x:.*}", (2.0 - x.log10().floor()).max(0.0) as usize)
 }
 
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
 fn header(columns: &[&str]) {
     println!("| {} |\n|{}", columns.join(" | "), " ---: |".repeat(columns.len()));
 }
@@ -101,7 +106,7 @@ fn single_calls() {
 
 fn on_a_runtime() {
     let runtime = Runtime::new().unwrap();
-    println!("{} SPEs.\n", runtime.spes());
+    println!("{} SPEs; the median round, since the best would hide a loss.\n", runtime.spes());
     header(&[
         "Case",
         "Alone",
@@ -118,7 +123,7 @@ fn on_a_runtime() {
         let mut contestants = [fft.clone(), fft.on(&runtime)].map(|fft| track.checked(ours(fft)));
         let cells = [false, true].map(|fresh| {
             track.fresh = fresh;
-            let times = track.race(&mut contestants);
+            let times: Vec<_> = track.rounds(&mut contestants).into_iter().map(median).collect();
             format!("{} | {} | {:.2}", figure(times[0]), figure(times[1]), times[0] / times[1])
         });
         println!("| {} | {} |", name((rows, n)), cells.join(" | "));

@@ -66,18 +66,24 @@ impl Track {
 
     /// The microseconds per call of each contestant's best round.
     pub fn race(&mut self, contestants: &mut [Transform]) -> Vec<f64> {
-        let mut best: Vec<_> =
-            contestants.iter_mut().map(|transform| self.time(transform, 3)).collect();
+        let rounds = self.rounds(contestants);
+        rounds.into_iter().map(|times| times.into_iter().fold(f64::INFINITY, f64::min)).collect()
+    }
+
+    /// The microseconds per call in every round of each contestant.
+    pub fn rounds(&mut self, contestants: &mut [Transform]) -> Vec<Vec<f64>> {
+        let calls = |transform| (ROUND.as_secs_f64() * 1e6 / self.time(transform, 5)).ceil() as u32;
+        let calls: Vec<_> = contestants.iter_mut().map(calls).collect();
+        let mut rounds = vec![Vec::new(); contestants.len()];
         for _ in 0..ROUNDS {
-            for (transform, best) in contestants.iter_mut().zip(&mut best) {
+            for (i, transform) in contestants.iter_mut().enumerate() {
                 let paused = Instant::now();
                 while paused.elapsed() < PAUSE {}
                 self.call(transform);
-                let calls = (ROUND.as_secs_f64() * 1e6 / *best).ceil() as u32;
-                *best = best.min(self.time(transform, calls));
+                rounds[i].push(self.time(transform, calls[i]));
             }
         }
-        best
+        rounds
     }
 
     /// The median and the 99.9th percentile of single calls, with the clock's own time in them.

@@ -40,10 +40,10 @@ impl Work {
     /// # Safety
     ///
     /// The issuer's promise holds, and the commands ordered before this one are complete.
-    pub(super) unsafe fn start(&self) {
-        if let Self::Copy { from, to, .. } = *self {
+    pub(super) unsafe fn start(&self, by_engine: bool) {
+        if let Self::Copy { from, to, route, .. } = *self {
             // SAFETY: the issuer's promise.
-            unsafe { from.copy_to(to) }
+            unsafe { from.copy_to(to, by_engine && (route.get || route.peer.is_some())) }
         }
     }
 

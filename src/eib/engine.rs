@@ -112,7 +112,7 @@ impl Eib {
         match self.bus {
             // SAFETY: the caller's promise, and every earlier command is complete.
             Bus::Direct => unsafe {
-                command.work.start();
+                command.work.start(false);
                 self.complete(&command, log);
             },
             Bus::Dma => {
@@ -169,7 +169,7 @@ impl Eib {
             if !fenced && !barred.contains(tag) {
                 if !std::mem::replace(started, true) {
                     // SAFETY: the issuer's promise, and nothing pending is ordered before it.
-                    unsafe { command.work.start() };
+                    unsafe { command.work.start(self.has_engine()) };
                 }
                 let Some(due) = due.filter(|&due| due > Instant::now() && !self.has_failed())
                 else {

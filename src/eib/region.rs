@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
+use crate::simd::copy_past_the_cache;
 use crate::{Error, Result};
 
 /// `rows` rows of `row_bytes` bytes, `stride` bytes apart. It carries no right to touch them.
@@ -26,21 +27,27 @@ impl Extent {
         Self { start, stride: self.row_bytes, ..self }
     }
 
-    /// Copies the rows into `to`, which has the same shape.
+    /// Copies the rows into `to`, which has the same shape, for this core or `for_another` to read.
     ///
     /// # Safety
     ///
     /// `self` is readable and `to` writable, and they do not overlap.
-    pub unsafe fn copy_to(self, to: Self) {
+    pub unsafe fn copy_to(self, to: Self, for_another: bool) {
         let packed = self.stride == self.row_bytes && to.stride == self.row_bytes;
-        let (rows, bytes) = if packed { (1, self.bytes()) } else { (self.rows, self.row_bytes) };
-        for row in 0..if bytes == 0 { 0 } else { rows } {
-            // SAFETY: the caller's promise.
-            unsafe {
-                self.start
-                    .add(row * self.stride)
-                    .copy_to_nonoverlapping(to.start.add(row * to.stride), bytes)
-            };
+        let (rows, bytes) = if packed || self.row_bytes == 0 {
+            (1, self.bytes())
+        } else {
+            (self.rows, self.row_bytes)
+        };
+        let row = |extent: Self, row: usize| extent.start.wrapping_add(row * extent.stride);
+        let rows = (0..rows).map(|i| (row(self, i).cast_const(), row(to, i)));
+        // SAFETY: the caller's promise.
+        unsafe {
+            if for_another {
+                copy_past_the_cache(rows, bytes);
+            } else {
+                rows.for_each(|(from, to)| from.copy_to_nonoverlapping(to, bytes));
+            }
         }
     }
 }

@@ -12,62 +12,37 @@ use crate::simd::Arithmetic;
 const COS_16TH: f64 = 0.923_879_532_511_286_7;
 const TAN_16TH: f64 = 0.414_213_562_373_095_03;
 
-/// The inputs of a butterfly. It asks for them in pairs, half the radix apart, so that a twiddle
-/// can be fused with the first additions.
-pub trait Inputs<V> {
-    /// Input `j`.
-    fn one(&self, j: usize) -> Cx<V>;
-    /// The sum and the difference of inputs `j` and `k`.
-    fn pair(&self, j: usize, k: usize) -> [Cx<V>; 2];
-}
-
-/// Input `j` is `load(j)`.
-pub struct Plain<L>(pub L);
-
-impl<V: Arithmetic, L: Fn(usize) -> Cx<V>> Inputs<V> for Plain<L> {
-    #[inline(always)]
-    fn one(&self, j: usize) -> Cx<V> {
-        self.0(j)
-    }
-
-    #[inline(always)]
-    fn pair(&self, j: usize, k: usize) -> [Cx<V>; 2] {
-        self.0(j).plus_minus(self.0(k))
-    }
-}
-
-/// `Twiddled(load, twiddle)`: input 0 is `load(0)`, and input `j` is `load(j) * twiddle(j - 1)`.
-pub struct Twiddled<L, W>(pub L, pub W);
-
-impl<V: Arithmetic, L: Fn(usize) -> Cx<V>, W: Fn(usize) -> Cx<V>> Inputs<V> for Twiddled<L, W> {
-    #[inline(always)]
-    fn one(&self, j: usize) -> Cx<V> {
-        let x = self.0(j);
-        if j == 0 { x } else { x.times(self.1(j - 1)) }
-    }
-
-    #[inline(always)]
-    fn pair(&self, j: usize, k: usize) -> [Cx<V>; 2] {
-        self.one(j).plus_minus_times(self.0(k), self.1(k - 1))
-    }
+/// The inputs of a twiddled butterfly: `load(0)`, and then `load(j) * twiddle(j - 1)`.
+#[inline(always)]
+pub fn twiddled<V: Arithmetic>(
+    load: impl Fn(usize) -> Cx<V>,
+    twiddle: impl Fn(usize) -> Cx<V>,
+) -> impl Fn(usize) -> Cx<V> {
+    std::convert::identity(
+        #[inline(always)]
+        move |j| if j == 0 { load(0) } else { load(j).times(twiddle(j - 1)) },
+    )
 }
 
 /// The DFT of `RADIX` inputs. Every input is read before `store` gets the first output.
 #[inline(always)]
-pub fn dft<V: Arithmetic, const RADIX: usize>(x: &impl Inputs<V>, store: impl Fn(usize, Cx<V>)) {
+pub fn dft<V: Arithmetic, const RADIX: usize>(
+    x: impl Fn(usize) -> Cx<V>,
+    store: impl Fn(usize, Cx<V>),
+) {
     if const { RADIX == 1 } {
-        store(0, x.one(0));
+        store(0, x(0));
     } else if const { RADIX == 2 } {
-        let [sum, difference] = x.pair(0, 1);
+        let [sum, difference] = x(0).plus_minus(x(1));
         store(0, sum);
         store(1, difference);
     } else if const { RADIX == 4 } {
-        join(x.pair(0, 2), x.pair(1, 3), store);
+        join(x(0).plus_minus(x(2)), x(1).plus_minus(x(3)), store);
     } else if const { RADIX == 8 } {
-        join(dft4(x, 0, 2), dft4(x, 1, 2), store);
+        join(dft4(&x, 0, 2), dft4(&x, 1, 2), store);
     } else {
         assert!(RADIX == 16);
-        join(dft8(x, 0, 2), dft8(x, 1, 2), store);
+        join(dft8(&x, 0, 2), dft8(&x, 1, 2), store);
     }
 }
 
@@ -84,8 +59,14 @@ pub struct Unfinished<V> {
 
 impl<V: Arithmetic> Unfinished<V> {
     #[inline(always)]
-    pub fn new(x: &impl Inputs<V>) -> Self {
-        Self { even: x.pair(0, 2), odd: x.pair(1, 3) }
+    pub fn new(x: impl Fn(usize) -> Cx<V>) -> Self {
+        Self { even: x(0).plus_minus(x(2)), odd: x(1).plus_minus(x(3)) }
+    }
+
+    /// A butterfly of no meaning, to start a loop with.
+    #[inline(always)]
+    pub fn filled_with(x: Cx<V>) -> Self {
+        Self { even: [x; 2], odd: [x; 2] }
     }
 
     /// Stores outputs `half` and `half + 2`.
@@ -97,11 +78,17 @@ impl<V: Arithmetic> Unfinished<V> {
     }
 }
 
+/// The first level of a butterfly of radix 8 or more.
+#[inline(always)]
+fn dft2<V: Arithmetic>(a: Cx<V>, b: Cx<V>) -> [Cx<V>; 2] {
+    [Cx { re: a.re.add_on_multiplier(b.re), im: a.im + b.im }, a - b]
+}
+
 /// The DFT of the four inputs `step` apart from `first`.
 #[inline(always)]
-fn dft4<V: Arithmetic>(x: &impl Inputs<V>, first: usize, step: usize) -> [Cx<V>; 4] {
-    let even = x.pair(first, first + 2 * step);
-    let odd = x.pair(first + step, first + 3 * step);
+fn dft4<V: Arithmetic>(x: &impl Fn(usize) -> Cx<V>, first: usize, step: usize) -> [Cx<V>; 4] {
+    let even = dft2(x(first), x(first + 2 * step));
+    let odd = dft2(x(first + step), x(first + 3 * step));
     let mut y = [even[0]; 4];
     join(
         even,
@@ -114,7 +101,7 @@ fn dft4<V: Arithmetic>(x: &impl Inputs<V>, first: usize, step: usize) -> [Cx<V>;
 
 /// The DFT of the eight inputs `step` apart from `first`.
 #[inline(always)]
-fn dft8<V: Arithmetic>(x: &impl Inputs<V>, first: usize, step: usize) -> [Cx<V>; 8] {
+fn dft8<V: Arithmetic>(x: &impl Fn(usize) -> Cx<V>, first: usize, step: usize) -> [Cx<V>; 8] {
     let even = dft4(x, first, 2 * step);
     let odd = dft4(x, first + step, 2 * step);
     let mut y = [even[0]; 8];

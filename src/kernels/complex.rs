@@ -51,19 +51,6 @@ impl<V: Arithmetic> Cx<V> {
     pub fn plus_minus(self, other: Self) -> [Self; 2] {
         [self + other, self - other]
     }
-
-    /// `self ± other * w`
-    #[inline(always)]
-    pub fn plus_minus_times(self, other: Self, w: Self) -> [Self; 2] {
-        if !V::FUSED {
-            return self.plus_minus(other.times(w));
-        }
-        // The difference is twice `self` less the sum: six operations in all, instead of eight.
-        let re = other.im.neg_mul_add(w.im, other.re.mul_add(w.re, self.re));
-        let im = other.re.mul_add(w.im, other.im.mul_add(w.re, self.im));
-        let two = re.constant(2.0);
-        [Self { re, im }, Self { re: self.re.mul_sub(two, re), im: self.im.mul_sub(two, im) }]
-    }
 }
 
 impl<V: Vector> Cx<V> {

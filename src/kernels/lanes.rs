@@ -5,7 +5,7 @@ use std::array::from_fn;
 
 use num_complex::Complex;
 
-use super::butterfly::{Twiddled, dft};
+use super::butterfly::{dft, twiddled};
 use super::complex::Cx;
 use crate::eib::Prefetch;
 use crate::simd::Vector;
@@ -133,7 +133,7 @@ impl Pass {
                             |j| Cx::splat(*w.add(j)),
                         );
                         for column in 0..Elements::<V, P>::COLUMNS {
-                            let inputs = Twiddled(
+                            let inputs = twiddled(
                                 #[inline(always)]
                                 |j: usize| *from.at(j * from_leg, column),
                                 #[inline(always)]

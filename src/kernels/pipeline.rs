@@ -1,19 +1,24 @@
 //! Loops of radix-4 butterflies in which each is stored while the next one loads and transposes.
 
-use super::butterfly::{Twiddled, Unfinished};
+use super::butterfly::{Unfinished, twiddled};
 use super::complex::Cx;
 use crate::simd::Vector;
 
 /// The state of such a loop. `store(place, k, y)` stores output `k` of the butterfly at `place`.
 pub struct Pipeline<V, Place, Store> {
-    open: Option<(Unfinished<V>, Place)>,
+    open: Unfinished<V>,
+    place: Place,
     store: Store,
 }
 
 impl<V: Vector, Place: Copy, Store: Fn(Place, usize, Cx<V>)> Pipeline<V, Place, Store> {
+    /// The first round has nothing to finish, and stores zeros at `spare`. That
+    /// is cheaper than a test in every round, around which the compiler spills.
     #[inline(always)]
-    pub fn new(store: Store) -> Self {
-        Self { open: None, store }
+    pub unsafe fn new(spare: Place, store: Store) -> Self {
+        // SAFETY: the module's contract.
+        let zero = unsafe { Cx::splat(bytemuck::Zeroable::zeroed()) };
+        Self { open: Unfinished::filled_with(zero), place: spare, store }
     }
 
     /// Loads four vectors, and trades lane bit `bit`, if any, within each pair of them.
@@ -41,25 +46,21 @@ impl<V: Vector, Place: Copy, Store: Fn(Place, usize, Cx<V>)> Pipeline<V, Place, 
     /// Starts the butterfly of the vectors just loaded, whose outputs belong at `place`.
     #[inline(always)]
     pub fn begin(&mut self, place: Place, x: [Cx<V>; 4], twiddle: impl Fn(usize) -> Cx<V>) {
-        self.open = Some((
-            Unfinished::new(&Twiddled(
-                #[inline(always)]
-                |j: usize| x[j],
-                twiddle,
-            )),
-            place,
+        self.open = Unfinished::new(twiddled(
+            #[inline(always)]
+            |j: usize| x[j],
+            twiddle,
         ));
+        self.place = place;
     }
 
     #[inline(always)]
     fn finish(&self, half: usize) {
-        if let Some((butterfly, place)) = self.open {
-            butterfly.finish(
-                half,
-                #[inline(always)]
-                |k, y| (self.store)(place, k, y),
-            );
-        }
+        self.open.finish(
+            half,
+            #[inline(always)]
+            |k, y| (self.store)(self.place, k, y),
+        );
     }
 
     /// Stores the last butterfly.

@@ -3,12 +3,9 @@
 //! A problem that no local store holds takes several trips, and main memory carries it from one to
 //! the next. A schedule only says what the pieces of each trip are and what to compute on them.
 
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::points::{Layout, Points, Rows};
 use crate::Result;
-use crate::eib::{Bus, Prefetch, Region, RegionMut, Tag};
+use crate::eib::{Bus, Extent, Prefetch, Region, RegionMut, Tag};
 use crate::simd::Real;
 use crate::spe::{Spe, Tile, TileMut, Transfer};
 
@@ -24,6 +21,16 @@ pub struct Window<T> {
 type Planes<X> = (X, Option<X>);
 
 impl<T: Real> Window<T> {
+    /// `len` consecutive points.
+    #[inline(always)]
+    pub fn flat(start: Points<T>, len: usize) -> Self {
+        Self { at: Rows { start, stride: len }, rows: 1, len }
+    }
+
+    fn points(self) -> usize {
+        self.rows * self.len
+    }
+
     /// Calls `open(start, rows, len, stride)` with the reals of each array.
     #[inline(always)]
     fn planes<X>(
@@ -67,13 +74,18 @@ impl<T: Real> Window<T> {
         }
     }
 
+    /// Adds the window to a cursor.
     #[inline(always)]
-    fn prefetch(self, ahead: &mut Prefetch) {
-        // SAFETY: the region is only measured, never read.
-        let extents =
-            self.planes(|a, b, c, d| Ok(unsafe { Region::from_raw(a, b, c, d) }.extent()));
-        if let Ok((first, second)) = extents {
-            [first].into_iter().chain(second).for_each(|extent| ahead.push(extent));
+    pub fn prefetch(self, ahead: &mut Prefetch) {
+        let Rows { start: Points { layout, planes }, stride } = self.at;
+        let size = layout.width() * size_of::<T>();
+        for plane in &planes[..2 / layout.width()] {
+            ahead.push(Extent {
+                start: plane.cast(),
+                rows: self.rows,
+                row_bytes: self.len * size,
+                stride: stride * size,
+            });
         }
     }
 }
@@ -94,7 +106,7 @@ impl<'spe, T> Target<'spe, T> {
 
 /// One pass of an array through the local stores. Pieces are independent: none writes what another
 /// reads or writes.
-pub trait Trip<T> {
+pub trait Trip<T: Real> {
     /// The stage's name in a trace.
     const NAME: &str;
 
@@ -103,6 +115,15 @@ pub trait Trip<T> {
     fn scratch(&self) -> usize;
     fn source(&self, piece: usize) -> Window<T>;
     fn target(&self, piece: usize) -> Window<T>;
+
+    /// On the direct bus, what to prefetch while `piece` is computed.
+    #[inline(always)]
+    fn look_ahead(&self, piece: usize, ahead: &mut Prefetch) {
+        if piece + 1 < self.pieces() {
+            self.target(piece + 1).prefetch(ahead);
+            self.source(piece + 1).prefetch(ahead);
+        }
+    }
 
     /// Computes the piece's target from its source, wherever the two lie now.
     unsafe fn compute(
@@ -115,59 +136,42 @@ pub trait Trip<T> {
     );
 }
 
-/// Runs some pieces of a trip. While one is computed, the next is on its way in and the last on its
-/// way out. On the DMA bus that takes two sources, two targets and the scratch of local store.
+/// Runs some pieces of a trip, each while the next is fetched.
 pub unsafe fn stream<T: Real, J: Trip<T>>(
     spe: &Spe,
     trip: &J,
     pieces: impl Iterator<Item = usize>,
 ) -> Result<()> {
     let scratch = spe.alloc::<T>(trip.scratch())?;
-    let mut pieces = pieces.enumerate().map(|(turn, piece)| {
-        let (source, tags) = (trip.source(piece), [Tag::new(turn % 2), Tag::new(2 + turn % 2)]);
-        // SAFETY: the module's contract.
-        Ok((piece, source, unsafe { source.read(spe, tags[0]) }?, tags[1]))
-    });
-    let mut next = pieces.next().transpose()?;
-    let mut _leaving = None;
-    while let Some((piece, source, (first, second), tag)) = next {
-        next = pieces.next().transpose()?;
-        let mut ahead = Prefetch::default();
-        if let (Bus::Direct, Some((piece, source, ..))) = (spe.bus(), &next) {
-            trip.target(*piece).prefetch(&mut ahead);
-            source.prefetch(&mut ahead);
+    let compute = |piece, size, from, to, ahead: &mut Prefetch| {
+        let _stage = spe.stage(J::NAME, size);
+        // SAFETY: both views are at hand, and have the shapes that the trip asked for.
+        unsafe { trip.compute(piece, from, to, scratch.start(), ahead) }
+    };
+    if spe.bus() == Bus::Direct {
+        // The windows are their own tiles, and a cursor stands in for the transfers.
+        for piece in pieces {
+            let (source, mut ahead) = (trip.source(piece), Prefetch::default());
+            trip.look_ahead(piece, &mut ahead);
+            compute(piece, source.points(), source.at, trip.target(piece).at, &mut ahead);
         }
+        return Ok(());
+    }
+    // Double buffering both ways: the local store holds two sources and two targets.
+    let mut arrivals = pieces.enumerate().map(|(turn, piece)| {
         // SAFETY: the module's contract.
-        let target = unsafe { trip.target(piece).write(spe) }?;
+        unsafe { trip.source(piece).read(spe, Tag::new(turn % 2)) }
+            .map(|tiles| (turn, piece, tiles))
+    });
+    let (mut next, mut _leaving) = (arrivals.next().transpose()?, None);
+    while let Some((turn, piece, (first, second))) = next {
+        next = arrivals.next().transpose()?;
+        // SAFETY: the module's contract.
+        let (source, target) = (trip.source(piece), unsafe { trip.target(piece).write(spe) }?);
         let (first, second) = (first.wait(), second.map(Transfer::wait));
-        let stage = spe.stage(J::NAME, source.rows * source.len);
         let from = source.within(&first, second.as_ref());
-        // SAFETY: the tiles are at hand, and have the shapes that the trip asked for.
-        unsafe { trip.compute(piece, from, target.rows, scratch.start(), &mut ahead) };
-        drop(stage);
-        _leaving = Some(target.commit(tag));
+        compute(piece, source.points(), from, target.rows, &mut Prefetch::default());
+        _leaving = Some(target.commit(Tag::new(2 + turn % 2)));
     }
     Ok(())
-}
-
-/// Numbers that SPEs take in runs, each number once.
-pub struct Claims {
-    next: AtomicUsize,
-    count: usize,
-    run: usize,
-}
-
-impl Claims {
-    /// The numbers below `count`, in runs of `run`.
-    pub fn new(count: usize, run: usize) -> Self {
-        Self { next: AtomicUsize::new(0), count, run: run.max(1) }
-    }
-
-    /// One SPE's numbers. It claims a run when it asks for the first number in it.
-    pub fn take(&self) -> impl Iterator<Item = usize> {
-        let starts = std::iter::repeat_with(|| self.next.fetch_add(self.run, Relaxed));
-        starts
-            .take_while(|&start| start < self.count)
-            .flat_map(|start| start..self.count.min(start + self.run))
-    }
 }

@@ -231,7 +231,7 @@ impl<T: Float> Fft<T> {
         };
         let batch = Batch { count, input, output, scale: self.factors[direction as usize] };
         // SAFETY: the caller's promise.
-        if count == 0 { Ok(()) } else { unsafe { schedule.run(batch) } }
+        if count == 0 { Ok(()) } else { unsafe { schedule.run(&batch) } }
     }
 }
 

@@ -10,6 +10,17 @@ register!(F32(__m256): f32, _mm256_set1_ps, _mm256_add_ps, _mm256_sub_ps, _mm256
 register!(F64(__m256d): f64, _mm256_set1_pd, _mm256_add_pd, _mm256_sub_pd, _mm256_mul_pd,
     _mm256_fmadd_pd, _mm256_fmsub_pd, _mm256_fnmadd_pd);
 
+register!(F32x4(__m128): f32, _mm_set1_ps, _mm_add_ps, _mm_sub_ps, _mm_mul_ps,
+    _mm_fmadd_ps, _mm_fmsub_ps, _mm_fnmadd_ps);
+
+/// Half a register, for transforms too short to fill one.
+impl Vector for F32x4 {
+    basics!("avx2,fma", 16 registers of [f32; 4], _mm_set1_ps);
+
+    shuffle!(unzip, |a, b| [_mm_shuffle_ps::<0x88>(a, b), _mm_shuffle_ps::<0xdd>(a, b)]);
+    shuffle!(zip, |a, b| [_mm_unpacklo_ps(a, b), _mm_unpackhi_ps(a, b)]);
+}
+
 /// Exchanges the two middle 64-bit elements, which is its own inverse.
 const MIDDLE: i32 = 0b11_01_10_00;
 
@@ -81,10 +92,4 @@ fn load_traded_halves(a: &__m256, b: &__m256) -> [__m256; 2] {
             options(pure, nomem, nostack, preserves_flags));
     }
     [_mm256_blend_ps::<0x0f>(low_of_b, *a), _mm256_blend_ps::<0xf0>(high_of_a, *b)]
-}
-
-#[inline(always)]
-pub fn prefetch(address: *const u8) {
-    // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults.
-    unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
 }

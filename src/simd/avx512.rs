@@ -6,10 +6,28 @@ use std::arch::x86_64::*;
 use super::define::{basics, register, shuffle};
 use super::{Arithmetic, Vector};
 
+/// Zen cores have as many pipes that only add as pipes that multiply, and a butterfly of radix 8 or
+/// more is mostly additions.
+macro_rules! add_on_multiplier {
+    ($real:ty) => {
+        #[inline(always)]
+        fn add_on_multiplier(self, b: Self) -> Self {
+            let mut one: $real = 1.0;
+            // SAFETY: `self` proves the instruction set. The assembly is no instruction, and only
+            // keeps the optimiser from seeing the 1.
+            unsafe {
+                std::arch::asm!("/* {} */", inout(xmm_reg) one,
+                    options(pure, nomem, nostack, preserves_flags));
+                self.mul_add(Self::splat(one), b)
+            }
+        }
+    };
+}
+
 register!(F32(__m512): f32, _mm512_set1_ps, _mm512_add_ps, _mm512_sub_ps, _mm512_mul_ps,
-    _mm512_fmadd_ps, _mm512_fmsub_ps, _mm512_fnmadd_ps);
+    _mm512_fmadd_ps, _mm512_fmsub_ps, _mm512_fnmadd_ps; add_on_multiplier!(f32););
 register!(F64(__m512d): f64, _mm512_set1_pd, _mm512_add_pd, _mm512_sub_pd, _mm512_mul_pd,
-    _mm512_fmadd_pd, _mm512_fmsub_pd, _mm512_fnmadd_pd);
+    _mm512_fmadd_pd, _mm512_fmsub_pd, _mm512_fnmadd_pd; add_on_multiplier!(f64););
 
 /// The index register of a two-source shuffle of `$lanes` lanes, in which lane `$i` takes `$from`.
 macro_rules! indices {

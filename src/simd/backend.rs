@@ -85,6 +85,8 @@ impl Simd {
                 Self::Avx512 if T::Avx512::LANES <= lanes => task.run::<T::Avx512>(),
                 #[cfg(target_arch = "x86_64")]
                 Self::Avx512 | Self::Avx2 if T::Avx2::LANES <= lanes => task.run::<T::Avx2>(),
+                #[cfg(target_arch = "x86_64")]
+                Self::Avx512 | Self::Avx2 => task.run::<T::Avx2Quad>(),
                 #[cfg(target_arch = "aarch64")]
                 Self::Neon => task.run::<T::Neon>(),
                 _ => task.run::<Portable<T, 4>>(),
@@ -116,22 +118,27 @@ pub trait Native: Sized {
     type Avx512: Vector<Real = Self>;
     #[cfg(target_arch = "x86_64")]
     type Avx2: Vector<Real = Self>;
+    /// Four lanes on AVX2.
+    #[cfg(target_arch = "x86_64")]
+    type Avx2Quad: Vector<Real = Self>;
     #[cfg(target_arch = "aarch64")]
     type Neon: Vector<Real = Self>;
 }
 
 macro_rules! native {
-    ($real:ty, $register:ident) => {
+    ($real:ty, $register:ident, $quad:ident) => {
         impl Native for $real {
             #[cfg(target_arch = "x86_64")]
             type Avx512 = super::avx512::$register;
             #[cfg(target_arch = "x86_64")]
             type Avx2 = super::avx2::$register;
+            #[cfg(target_arch = "x86_64")]
+            type Avx2Quad = super::avx2::$quad;
             #[cfg(target_arch = "aarch64")]
             type Neon = super::neon::$register;
         }
     };
 }
 
-native!(f32, F32);
-native!(f64, F64);
+native!(f32, F32, F32x4);
+native!(f64, F64, F64);

@@ -13,6 +13,7 @@ mod avx512;
 mod backend;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod define;
+mod memory;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
@@ -21,6 +22,7 @@ use std::fmt::Debug;
 use std::ops::{Add, Mul, Neg, Sub};
 
 pub use backend::{Simd, WithVector};
+pub use memory::{copy_past_the_cache, prefetch};
 pub use portable::Portable;
 
 /// `f32` or `f64`.
@@ -58,9 +60,6 @@ impl Real for f64 {
 ///
 /// These are safe because holding a value proves that the CPU has its instructions.
 pub trait Arithmetic: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
-    /// Whether the three multiply-adds are single instructions that round once.
-    const FUSED: bool = true;
-
     /// `x` in every lane.
     fn constant(self, x: f64) -> Self;
     /// `self * b + c`
@@ -69,6 +68,12 @@ pub trait Arithmetic: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Outpu
     fn mul_sub(self, b: Self, c: Self) -> Self;
     /// `c - self * b`
     fn neg_mul_add(self, b: Self, c: Self) -> Self;
+
+    /// `self + b`, to the bit, but on the pipes that multiply if those that add are the bottleneck.
+    #[inline(always)]
+    fn add_on_multiplier(self, b: Self) -> Self {
+        self + b
+    }
 }
 
 /// A register of `LANES` reals.
@@ -85,6 +90,8 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
     const LANES: usize;
     /// The vector registers that the instruction set has.
     const REGISTERS: usize;
+    /// Whether the back end is worth code that is compiled for one length.
+    const TUNED: bool = true;
 
     /// Calls `body` in a function of its own that may use the back end's instructions. `body`, and
     /// all that it calls, must be `#[inline(always)]`, or each instruction becomes a call.
@@ -143,14 +150,4 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
         // SAFETY: the trait's contract.
         unsafe { to.cast::<Self>().write_unaligned(self) }
     }
-}
-
-/// Asks for the cache line at `address`, which need not be valid.
-#[inline(always)]
-pub fn prefetch(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    avx2::prefetch(address);
-    #[cfg(target_arch = "aarch64")]
-    neon::prefetch(address);
-    let _ = address;
 }

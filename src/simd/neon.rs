@@ -57,12 +57,3 @@ impl Vector for F64 {
         [vzip1q_f64(a[1], b[1]), vzip2q_f64(a[1], b[1])]
     ]);
 }
-
-#[inline(always)]
-pub fn prefetch(address: *const u8) {
-    // SAFETY: a prefetch changes nothing that a program can see, and never faults.
-    unsafe {
-        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address,
-            options(nostack, readonly, preserves_flags));
-    }
-}

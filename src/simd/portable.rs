@@ -27,8 +27,6 @@ lane_wise!(Sub, sub);
 lane_wise!(Mul, mul);
 
 impl<T: Real, const N: usize> Arithmetic for Portable<T, N> {
-    const FUSED: bool = false;
-
     #[inline(always)]
     fn constant(self, x: f64) -> Self {
         Self([T::nearest(x); N])
@@ -54,6 +52,7 @@ impl<T: Real, const N: usize> Vector for Portable<T, N> {
     type Real = T;
     const LANES: usize = N;
     const REGISTERS: usize = 16;
+    const TUNED: bool = false;
 
     #[inline(never)]
     unsafe fn enter(body: impl FnOnce()) {

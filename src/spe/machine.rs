@@ -15,7 +15,7 @@ use super::barrier::SignalBarrier;
 use super::desk::Desk;
 use super::mailbox::Mailboxes;
 use super::slot::Slots;
-use crate::eib::{Bus, Eib, Register, Throttle};
+use crate::eib::{Bus, Eib, LINE, Register, Throttle};
 use crate::sync::{Doorbell, Spin};
 use crate::trace::{Call, Log};
 use crate::{Error, Result};
@@ -201,7 +201,13 @@ pub struct Solo(Box<Machine>);
 
 impl Solo {
     pub fn new(store_bytes: usize) -> Self {
-        let eib = Eib::new(Bus::Direct, Throttle::NONE, Default::default(), &[store_bytes], false);
+        let eib = Eib::new(
+            Bus::Direct,
+            Throttle::NONE,
+            Default::default(),
+            &[store_bytes.next_multiple_of(LINE)],
+            false,
+        );
         Self(Box::new(Machine::new(eib, Spin { time: Duration::ZERO, crowded: false })))
     }
 

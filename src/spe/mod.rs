@@ -12,6 +12,7 @@ mod runtime;
 mod signals;
 mod slot;
 mod store;
+mod team;
 mod tile;
 mod transfer;
 
@@ -19,10 +20,11 @@ pub use buffer::Buffer;
 pub use builder::{Builder, MAX_SPES};
 pub use context::{Spe, Stage};
 pub use job::Job;
-pub use machine::Solo;
+use machine::Solo;
 pub use mailbox::Ppe;
 pub use runtime::Runtime;
 pub use slot::{Slot, SlotState};
+pub use team::Team;
 pub use tile::{Tile, TileMut};
 pub use transfer::Transfer;
 

@@ -187,35 +187,36 @@ impl Runtime {
     }
 
     /// The SPEs that [`share`](Self::share) uses at most. More than one per core would not pay.
-    pub(crate) fn team(&self) -> usize {
+    pub(super) fn team_size(&self) -> usize {
         self.spes().min(self.cores())
     }
 
     /// Runs `program` on the caller, and on each SPE that is ready before the caller is done. So it
     /// must claim its work piece by piece, and has no peers to talk to.
     ///
-    /// The caller stands in for the SPE whose core it is on. If the SPEs are busy, it works alone.
-    pub(crate) fn share(
+    /// The caller stands in for the SPE whose core it is on, whose number is returned. If the SPEs
+    /// are busy, it works alone.
+    pub(super) fn share(
         &self,
         solo: &mut Solo,
         call: Option<&Call>,
         program: Program<'_, '_>,
-    ) -> Result<()> {
+    ) -> Result<usize> {
         let Pool { machine, cores, gate, .. } = &*self.0;
         let Some(turn) = gate.try_lock().and_then(Turn::new).filter(|_| !self.0.is_forked()) else {
-            return solo.run(0, call, program);
+            return solo.run(0, call, program).map(|()| 0);
         };
         let core = current_core();
-        let own = (0..self.team()).find(|&id| cores.of(id) == core).unwrap_or(0);
-        let helpers = (0..self.team()).filter(|&id| id != own);
+        let own = (0..self.team_size()).find(|&id| cores.of(id) == core).unwrap_or(0);
+        let helpers = (0..self.team_size()).filter(|&id| id != own);
         let slots = Slots::default();
-        let task =
-            Task::new(program, &slots, self.team(), call.is_some()).numbered(turn.0.jobs.get());
+        let task = Task::new(program, &slots, self.team_size(), call.is_some())
+            .numbered(turn.0.jobs.get());
         // SAFETY: as in `run_on_each`.
         unsafe { machine.post(&task, helpers.clone()) };
         machine.attempt(|| solo.run(own, call, program));
         helpers.clone().for_each(|id| machine.desks[id].withdraw(NonNull::from(&task).cast()));
-        machine.join(helpers, Spin { crowded: false, ..machine.spin }, call)
+        machine.join(helpers, Spin { crowded: false, ..machine.spin }, call).map(|()| own)
     }
 }
 

@@ -67,10 +67,16 @@ pub struct Call {
 }
 
 impl Call {
-    /// Opens the span of a call, if a subscriber wants it. If none does, this is one atomic load.
+    /// Whether a subscriber wants calls traced. If there is none, this is one atomic load.
+    #[inline]
+    pub fn is_wanted() -> bool {
+        tracing::span_enabled!(target: "cellrt", Level::TRACE)
+    }
+
+    /// Opens the span of a call, if that is wanted.
     #[inline]
     pub fn begin(name: &'static str, size: usize) -> Option<Self> {
-        tracing::span_enabled!(target: "cellrt", Level::TRACE).then(|| Self::open(name, size))
+        Self::is_wanted().then(|| Self::open(name, size))
     }
 
     #[cold]

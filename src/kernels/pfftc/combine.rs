@@ -5,6 +5,8 @@
 //! bits of the frequency, so the transpose is spread over both and neither spills a register. When
 //! the second is done, lanes hold neighbouring frequencies and are stored in natural order.
 
+use std::mem::MaybeUninit;
+
 use num_complex::Complex;
 
 use super::Pfftc;
@@ -115,9 +117,11 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
         let q = Self::QUARTER;
         let vector = |at: Elements<V, P>, i: usize| at.at(4 * (i % q), i / q);
         let mut w = twiddles.quarters.as_ptr();
+        let mut spare = MaybeUninit::<[Cx<V>; 16]>::uninit();
         // SAFETY: the module's contract.
         unsafe {
             let mut open = Pipeline::new(
+                Elements::new(spare.as_mut_ptr().cast()),
                 #[inline(always)]
                 |at, k, y| *vector(at, k) = y,
             );
@@ -168,7 +172,9 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
                 (0..band.len).for_each(|k| to.store(to.rows.start.offset(k), *grid.start.at(k, 0)));
                 return;
             }
+            // The first butterfly overwrites the zeros.
             let mut open = Pipeline::new(
+                to.rows.start,
                 #[inline(always)]
                 |at: Points<V::Real>, k, y| {
                     to.store(at.offset(k * leg), y);

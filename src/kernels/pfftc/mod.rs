@@ -10,6 +10,7 @@ mod pieces;
 mod recipe;
 mod solve;
 mod thesis;
+mod whole;
 mod widened;
 
 use std::sync::Arc;
@@ -22,7 +23,6 @@ use super::roots::Roots;
 use crate::Result;
 use crate::eib::Prefetch;
 use crate::simd::{Portable, Real, Simd, Vector, WithVector};
-use combine::Band;
 use recipe::{Recipe, Target};
 pub use thesis::Thesis;
 pub use widened::Widened;
@@ -42,7 +42,7 @@ unsafe impl<T: Sync> Sync for Batch<T> {}
 /// A way to run batches of one length, together with its working memory.
 pub trait Schedule<T>: Send + Sync + std::fmt::Display {
     /// Transforms the batch. Its output is its input, or does not overlap it.
-    unsafe fn run(&mut self, batch: Batch<T>) -> Result<()>;
+    unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()>;
 
     /// The same schedule with the same tables, and working memory of its own.
     fn fork(&self) -> Box<dyn Schedule<T>>;
@@ -69,7 +69,7 @@ trait Kernel<T>: Send + Sync {
     );
 
     /// Transforms a batch in one trip, with a grid of scratch.
-    unsafe fn transform(&self, batch: Batch<T>, scratch: *mut T, ahead: &mut Prefetch);
+    unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch);
 }
 
 fn kernel<T: Real>(n: usize, two_trips: bool, simd: Simd) -> Arc<dyn Kernel<T>> {
@@ -108,6 +108,8 @@ struct Pfftc<V: Vector, const P: usize> {
     bands: Vec<combine::Twiddles<V>>,
     /// Where in the grid each strip's row is.
     rows: Vec<u16>,
+    /// The one trip of the usual forward call, and that of the usual inverse.
+    shortcuts: [whole::Transform<V, P>; 2],
 }
 
 impl<V: Vector, const P: usize> Pfftc<V, P> {
@@ -126,6 +128,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
         let band = |band| unsafe { combine::Twiddles::new(&recipe, band, &roots) };
         Self {
             recipe,
+            shortcuts: Self::shortcuts(n / P),
             places: (0..recipe.len / first).map(place).collect(),
             solve_twiddles: solve::twiddles(&recipe, &roots),
             bands: (0..recipe.len / recipe.band).map(band).collect(),
@@ -133,59 +136,6 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
                 .map(|strip| digits_reversed(strip, recipe.merge) as u16)
                 .collect(),
         }
-    }
-
-    /// Transforms a batch of one strip each, with the same arithmetic as the general path but every
-    /// bound a constant: between passes this short, finding the next one costs up to a fifth of the
-    /// time. It serves the usual forward and inverse calls, and returns whether this was one.
-    unsafe fn transform_short<const LEN: usize>(
-        &self,
-        batch: Batch<V::Real>,
-        row: Elements<V, P>,
-        ahead: &mut Prefetch,
-    ) -> bool {
-        macro_rules! run {
-            ($layout:expr, $scale:expr) => {
-                // SAFETY: the module's contract.
-                unsafe {
-                    V::enter(
-                        #[inline(always)]
-                        move || {
-                            let (twiddles, band) = (&self.bands[0], Band { rows: 1, len: LEN });
-                            let grid = Grid { start: row, pitch: LEN };
-                            for first in (0..batch.count).map(|i| i * LEN * P) {
-                                let from = Rows { start: batch.input, stride: P }
-                                    .assume($layout)
-                                    .offset(first);
-                                let rows = Rows { start: batch.output, stride: LEN }
-                                    .assume($layout)
-                                    .offset(first);
-                                self.solve_short::<LEN>(from, row, ahead);
-                                if const { P == 16 } {
-                                    Self::merge_columns(twiddles, band, grid, ahead);
-                                }
-                                Self::merge_lanes(
-                                    twiddles,
-                                    band,
-                                    grid,
-                                    Output { rows, scale: $scale },
-                                    ahead,
-                                );
-                            }
-                        },
-                    )
-                }
-            };
-        }
-        if const { !V::FUSED || LEN < V::LANES || (P == 4 && LEN > 8) } {
-            return false;
-        }
-        match (batch.input.layout, batch.scale) {
-            (Layout::Interleaved, None) => run!(Layout::Interleaved, None),
-            (Layout::Exchanged, Some(scale)) => run!(Layout::Exchanged, Some(scale)),
-            _ => return false,
-        }
-        true
     }
 }
 
@@ -217,32 +167,18 @@ impl<V: Vector, const P: usize> Kernel<V::Real> for Pfftc<V, P> {
         unsafe { self.combine(band, from, work, to, ahead) }
     }
 
-    unsafe fn transform(&self, batch: Batch<V::Real>, scratch: *mut V::Real, ahead: &mut Prefetch) {
-        let Recipe { rows, len, .. } = self.recipe;
-        let grid = Grid { start: Elements::new(scratch), pitch: self.recipe.pitch() };
+    unsafe fn transform(
+        &self,
+        batch: &Batch<V::Real>,
+        scratch: *mut V::Real,
+        ahead: &mut Prefetch,
+    ) {
+        let shortcut = match (batch.input.layout, batch.scale) {
+            (Layout::Interleaved, None) => self.shortcuts[0],
+            (Layout::Exchanged, Some(_)) => self.shortcuts[1],
+            _ => Self::transform_any,
+        };
         // SAFETY: the module's contract.
-        unsafe {
-            let done = match rows * len {
-                4 => self.transform_short::<4>(batch, grid.start, ahead),
-                8 => self.transform_short::<8>(batch, grid.start, ahead),
-                16 => self.transform_short::<16>(batch, grid.start, ahead),
-                32 => self.transform_short::<32>(batch, grid.start, ahead),
-                64 => self.transform_short::<64>(batch, grid.start, ahead),
-                128 => self.transform_short::<128>(batch, grid.start, ahead),
-                _ => false,
-            };
-            if done {
-                return;
-            }
-            for first in (0..batch.count).map(|i| i * self.recipe.points()) {
-                for strip in 0..rows {
-                    let from =
-                        Rows { start: batch.input.offset(first + strip * P), stride: rows * P };
-                    self.solve(from, grid.row(self.row_of(strip)), ahead);
-                }
-                let rows = Rows { start: batch.output.offset(first), stride: len };
-                self.combine(0, grid, grid, Output { rows, scale: batch.scale }, ahead);
-            }
-        }
+        unsafe { shortcut(self, batch, Elements::new(scratch), ahead) }
     }
 }

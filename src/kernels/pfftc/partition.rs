@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use super::Pfftc;
 use crate::eib::Prefetch;
-use crate::kernels::butterfly::{Plain, dft};
+use crate::kernels::butterfly::dft;
 use crate::kernels::lanes::Elements;
 use crate::kernels::points::Rows;
 use crate::simd::{Portable, Real, Vector};
@@ -28,12 +28,9 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
                 let from = from.offset(column * V::LANES);
                 // SAFETY: the module's contract.
                 unsafe {
-                    let inputs = Plain(
-                        #[inline(always)]
-                        |j: usize| from.offset(j * leg).load(),
-                    );
                     dft::<V, R>(
-                        &inputs,
+                        #[inline(always)]
+                        |j| from.offset(j * leg).load(),
                         #[inline(always)]
                         |k, y| *to.at(k, column) = y,
                     );

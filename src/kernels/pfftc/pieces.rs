@@ -7,7 +7,7 @@ use crate::kernels::trips::{Trip, Window};
 use crate::simd::Real;
 
 /// Short transforms travel together, in pieces of about this many bytes.
-pub const PIECE_BYTES: usize = 16 << 10;
+pub const PIECE_BYTES: usize = 8 << 10;
 
 /// A batch and its arithmetic.
 #[derive(Clone, Copy)]
@@ -23,6 +23,8 @@ impl<'a, T: Real> Work<'a, T> {
         let first = index * recipe.points();
         Problem {
             kernel: self.kernel,
+            next: (index + 1 < self.batch.count).then(|| input.offset(first + recipe.points())),
+            streaming: self.batch.count > 1,
             input: Rows { start: input.offset(first), stride: recipe.rows * recipe.parts },
             grid: Rows {
                 start: Points::interleaved(grid.start().cast()),
@@ -54,12 +56,7 @@ impl<'a, T: Real> Whole<'a, T> {
     }
 
     fn window(&self, array: Points<T>, piece: usize) -> Window<T> {
-        let len = self.count(piece) * self.n;
-        Window {
-            at: Rows { start: array.offset(piece * self.per_piece * self.n), stride: len },
-            rows: 1,
-            len,
-        }
+        Window::flat(array.offset(piece * self.per_piece * self.n), self.count(piece) * self.n)
     }
 }
 
@@ -97,7 +94,7 @@ impl<T: Real> Trip<T> for Whole<'_, T> {
             ..self.work.batch
         };
         // SAFETY: the module's contract.
-        unsafe { self.work.kernel.transform(batch, scratch, ahead) }
+        unsafe { self.work.kernel.transform(&batch, scratch, ahead) }
     }
 }
 
@@ -108,6 +105,27 @@ pub struct Problem<'a, T> {
     input: Rows<T>,
     grid: Rows<T>,
     output: Output<T>,
+    /// The input of the next transform, if there is one.
+    next: Option<Points<T>>,
+    /// Whether the transform is one of many, and so probably not in the cache.
+    streaming: bool,
+}
+
+impl<T: Real> Problem<'_, T> {
+    /// Prefetches share `piece` of `pieces` of a transform's points. Strips and bands are scattered,
+    /// and memory is far faster in address order, so each trip fetches what the next one will need.
+    fn prefetch(
+        &self,
+        array: Option<Points<T>>,
+        piece: usize,
+        pieces: usize,
+        ahead: &mut Prefetch,
+    ) {
+        let share = self.kernel.recipe().points() / pieces;
+        if let Some(array) = array.filter(|_| self.streaming) {
+            Window::flat(array.offset(piece * share), share).prefetch(ahead);
+        }
+    }
 }
 
 /// The first trip: each strip of the input becomes a row of the grid.
@@ -137,6 +155,10 @@ impl<T: Real> Trip<T> for Strips<'_, T> {
         let Problem { kernel, grid, .. } = self.0;
         let len = kernel.recipe().len * kernel.recipe().parts;
         Window { at: grid.offset(kernel.row_of(strip) * grid.stride), rows: 1, len }
+    }
+
+    fn look_ahead(&self, strip: usize, ahead: &mut Prefetch) {
+        self.0.prefetch(Some(self.0.output.rows.start), strip, self.pieces(), ahead);
     }
 
     unsafe fn compute(
@@ -179,6 +201,10 @@ impl<T: Real> Trip<T> for Bands<'_, T> {
             rows: recipe.rows * recipe.parts,
             len: recipe.band,
         }
+    }
+
+    fn look_ahead(&self, band: usize, ahead: &mut Prefetch) {
+        self.0.prefetch(self.0.next, band, self.pieces(), ahead);
     }
 
     unsafe fn compute(

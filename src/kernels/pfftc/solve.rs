@@ -83,7 +83,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
         unsafe {
             with_radix!(
                 R = const { pass!(0).radix },
-                [4, 8, 16],
+                [1, 2, 4, 8, 16],
                 self.partition::<R>(LEN, from, to, ahead)
             );
             pass!(1, &self.solve_twiddles);

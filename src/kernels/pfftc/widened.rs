@@ -4,15 +4,16 @@
 //! A longer one takes two: strips are solved into a grid in main memory, and bands combined from it.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::pieces::{Bands, PIECE_BYTES, Strips, Whole, Work};
 use super::{Batch, Kernel, Schedule, kernel};
 use crate::Result;
-use crate::eib::{Arena, Bus, LINE, LOCAL_STORE_BYTES, Prefetch};
-use crate::kernels::trips::{Claims, Trip, stream};
+use crate::eib::{Arena, Bus, LOCAL_STORE_BYTES, Prefetch};
+use crate::kernels::trips::{Trip, stream};
 use crate::simd::{Real, Simd};
-use crate::spe::{Runtime, Solo, Spe};
+use crate::spe::{Runtime, Spe, Team};
 use crate::trace::Call;
 
 /// The bytes of input that are about 100 µs of work. Less is not worth waking an SPE for, nor moving
@@ -20,14 +21,16 @@ use crate::trace::Call;
 const SHARE_BYTES: usize = 1 << 20;
 
 /// The bytes of input that an SPE claims at a time: few enough to finish together.
-const CLAIM_BYTES: usize = 128 << 10;
+const CLAIM_BYTES: usize = 64 << 10;
 
 pub struct Widened<T> {
     kernel: Arc<dyn Kernel<T>>,
     n: usize,
+    /// The most transforms that make a single piece on the direct bus.
+    one_piece: usize,
     simd: Simd,
     runtime: Option<Runtime>,
-    solo: Solo,
+    team: Team,
     /// The grids of two trips: one, and one more for each SPE that has had a share of a batch.
     grids: Vec<Arena>,
 }
@@ -37,8 +40,7 @@ impl<T: Real> Widened<T> {
 
     pub fn new(n: usize, simd: Simd, runtime: Option<Runtime>) -> Self {
         // The DMA bus needs two tiles each way beside the grid.
-        let copies =
-            if runtime.as_ref().is_some_and(|runtime| runtime.bus() == Bus::Dma) { 5 } else { 1 };
+        let copies = if runtime.as_ref().is_some_and(is_dma) { 5 } else { 1 };
         let two_trips = copies * n * Self::POINT_BYTES >= LOCAL_STORE_BYTES;
         Self::with_kernel(kernel(n, two_trips, simd), two_trips, simd, runtime)
     }
@@ -51,9 +53,11 @@ impl<T: Real> Widened<T> {
     ) -> Self {
         let recipe = kernel.recipe();
         let scratch = if two_trips { recipe.band_points() } else { recipe.grid_points() };
-        let solo = Solo::new((scratch * Self::POINT_BYTES).next_multiple_of(LINE));
-        let mut schedule =
-            Self { n: recipe.points(), kernel, simd, runtime, solo, grids: Vec::new() };
+        let (n, dma) = (recipe.points(), runtime.as_ref().is_some_and(is_dma));
+        let one_piece =
+            if dma || two_trips { 0 } else { PIECE_BYTES.div_ceil(n * Self::POINT_BYTES) };
+        let team = Team::new(scratch * Self::POINT_BYTES, runtime.clone());
+        let mut schedule = Self { n, one_piece, kernel, simd, runtime, team, grids: Vec::new() };
         schedule.keep_grids(two_trips.into());
         schedule
     }
@@ -61,6 +65,20 @@ impl<T: Real> Widened<T> {
     fn keep_grids(&mut self, count: usize) {
         let bytes = self.kernel.recipe().grid_points() * Self::POINT_BYTES;
         self.grids.resize_with(count.max(self.grids.len()), || Arena::new(bytes));
+    }
+
+    #[inline(never)]
+    unsafe fn run_trips(&mut self, batch: Batch<T>) -> Result<()> {
+        let call = Call::begin("fft", self.n);
+        // SAFETY: the module's contract.
+        unsafe {
+            match self.runtime.as_ref().filter(|runtime| is_dma(runtime)) {
+                Some(runtime) => {
+                    self.run_on_dma(runtime, Work { kernel: &*self.kernel, batch }, call.as_ref())
+                }
+                None => self.run_on_direct(batch, call.as_ref()),
+            }
+        }
     }
 
     /// The DMA bus runs as named: every trip on all SPEs, which take its pieces in turn.
@@ -91,55 +109,44 @@ impl<T: Real> Widened<T> {
     unsafe fn run_on_direct(&mut self, batch: Batch<T>, call: Option<&Call>) -> Result<()> {
         let bytes = self.n * Self::POINT_BYTES;
         let pays = batch.count > 1 && batch.count * bytes >= SHARE_BYTES;
-        let team = self.runtime.as_ref().filter(|_| pays).map_or(1, Runtime::team);
-        if !self.grids.is_empty() {
-            self.keep_grids(team);
+        if pays && !self.grids.is_empty() {
+            self.keep_grids(self.team.size());
         }
         let (work, grids) = (Work { kernel: &*self.kernel, batch }, &self.grids);
-        let claims = match grids.is_empty() {
-            true => Claims::new(Whole::new(work).pieces(), CLAIM_BYTES / bytes.max(PIECE_BYTES)),
-            false => Claims::new(batch.count, 1),
-        };
-        // SAFETY: the module's contract. Each piece is claimed once, and each SPE has its own grid.
-        let program = |spe: &Spe| unsafe {
-            let Some(grid) = grids.get(spe.id()) else {
-                return stream(spe, &Whole::new(work), claims.take());
-            };
-            claims.take().try_for_each(|index| {
+        let whole = Whole::new(work);
+        // SAFETY: the module's contract. Each piece is done once, and each SPE has its own grid.
+        let worker = |spe: &Spe, mut pieces: Range<usize>| unsafe {
+            let Some(grid) = grids.get(spe.id()) else { return stream(spe, &whole, pieces) };
+            pieces.try_for_each(|index| {
                 let (strips, bands) =
                     (Strips(work.problem(index, grid)), Bands(work.problem(index, grid)));
                 stream(spe, &strips, 0..strips.pieces())?;
                 stream(spe, &bands, 0..bands.pieces())
             })
         };
-        match &self.runtime {
-            Some(runtime) if team > 1 => runtime.share(&mut self.solo, call, &program),
-            _ => self.solo.run(0, call, &program),
+        let pieces = if grids.is_empty() { whole.pieces() } else { batch.count };
+        if pays {
+            self.team.share(pieces, CLAIM_BYTES.div_ceil(bytes.max(PIECE_BYTES)), call, &worker)
+        } else {
+            self.team.work_alone(pieces, call, &worker)
         }
     }
 }
 
 impl<T: Real> Schedule<T> for Widened<T> {
-    unsafe fn run(&mut self, batch: Batch<T>) -> Result<()> {
-        let n = self.n;
-        let call = Call::begin("fft", n);
+    unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()> {
         // SAFETY: the module's contract.
         unsafe {
-            if let Some(runtime) = self.runtime.as_ref().filter(|runtime| runtime.bus() == Bus::Dma)
-            {
-                return self.run_on_dma(
-                    runtime,
-                    Work { kernel: &*self.kernel, batch },
-                    call.as_ref(),
-                );
-            }
-            let one_piece = batch.count == 1 || batch.count * n * Self::POINT_BYTES <= PIECE_BYTES;
-            if one_piece && self.grids.is_empty() && call.is_none() {
+            if batch.count <= self.one_piece && !Call::is_wanted() {
                 // With nothing to fetch, share or record, the trip is its one `compute`.
-                self.kernel.transform(batch, self.solo.store().cast(), &mut Prefetch::default());
+                self.kernel.transform(
+                    batch,
+                    self.team.solo.store().cast(),
+                    &mut Prefetch::default(),
+                );
                 return Ok(());
             }
-            self.run_on_direct(batch, call.as_ref())
+            self.run_trips(*batch)
         }
     }
 
@@ -158,4 +165,8 @@ impl<T> fmt::Display for Widened<T> {
         let trips = if self.grids.is_empty() { "one trip" } else { "two trips" };
         write!(f, "{}, {trips}, {}", self.kernel.recipe(), self.simd)
     }
+}
+
+fn is_dma(runtime: &Runtime) -> bool {
+    runtime.bus() == Bus::Dma
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::kernels::butterfly::{Twiddled, dft};
+use crate::kernels::butterfly::{dft, twiddled};
 use crate::kernels::complex::Cx;
 use crate::kernels::lanes::with_radix;
 use crate::kernels::points::{Layout, Output, Rows, specialise};
@@ -62,11 +62,11 @@ impl<V: Vector> Butterflies<V::Real> for Explicit<V> {
                 let from = from.assume(Layout::Split);
                 for (group, w) in twiddles.iter().enumerate() {
                     let k = group * V::LANES;
-                    let inputs = Twiddled(
+                    let inputs = twiddled(
                         #[inline(always)] |j: usize| from.row(j).offset(k).load(),
                         #[inline(always)] |j: usize| w[j],
                     );
-                    dft::<V, R>(&inputs, #[inline(always)] |j, y| to.store(to.rows.row(j).offset(k), y));
+                    dft::<V, R>(inputs, #[inline(always)] |j, y| to.store(to.rows.row(j).offset(k), y));
                 }
             })
         })

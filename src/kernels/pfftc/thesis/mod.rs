@@ -95,12 +95,12 @@ impl<T: Real> Thesis<T> {
 }
 
 impl<T: Real> Schedule<T> for Thesis<T> {
-    unsafe fn run(&mut self, batch: Batch<T>) -> Result<()> {
+    unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()> {
         let Self { tables, job, places } = self;
         let call = Call::begin("pfftc", tables.n);
         // SAFETY: the module's contract.
         job.run_kernel(places.len(), call.as_ref(), &|spe| unsafe {
-            stages::run(spe, tables, places, batch)
+            stages::run(spe, tables, places, *batch)
         })
     }
 

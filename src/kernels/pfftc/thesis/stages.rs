@@ -137,7 +137,7 @@ impl<'a, T: Real> Stages<'a, '_, '_, T> {
             let points = Points::split(buffer.start(), buffer.start().wrapping_add(len));
             let batch = Batch { count: 1, input: points, output: points, scale: None };
             // SAFETY: the buffer holds one sub-problem, and the scratch one grid.
-            unsafe { solver.transform(batch, scratch.start(), &mut Prefetch::default()) };
+            unsafe { solver.transform(&batch, scratch.start(), &mut Prefetch::default()) };
             drop(stage);
             let combiners = places.iter().filter(|to| !to.columns.is_empty());
             let shares = [0, 1].into_iter().flat_map(|part| {

@@ -1,0 +1,93 @@
+//! Whole transforms in one trip: partition, solve and combine, one after the other.
+
+use super::combine::Band;
+use super::recipe::Recipe;
+use super::{Batch, Kernel, Pfftc};
+use crate::eib::Prefetch;
+use crate::kernels::lanes::{Elements, Grid};
+use crate::kernels::points::{Layout, Output, Rows};
+use crate::simd::Vector;
+
+pub type Transform<V, const P: usize> =
+    unsafe fn(&Pfftc<V, P>, &Batch<<V as Vector>::Real>, Elements<V, P>, &mut Prefetch);
+
+impl<V: Vector, const P: usize> Pfftc<V, P> {
+    /// Transforms any batch.
+    pub(super) unsafe fn transform_any(
+        &self,
+        batch: &Batch<V::Real>,
+        scratch: Elements<V, P>,
+        ahead: &mut Prefetch,
+    ) {
+        let Recipe { rows, len, .. } = self.recipe;
+        let grid = Grid { start: scratch, pitch: self.recipe.pitch() };
+        for first in (0..batch.count).map(|i| i * self.recipe.points()) {
+            let input = Rows { start: batch.input.offset(first), stride: rows * P };
+            let output = Rows { start: batch.output.offset(first), stride: len };
+            // SAFETY: the module's contract.
+            unsafe {
+                for strip in 0..rows {
+                    self.solve(input.offset(strip * P), grid.row(self.row_of(strip)), ahead);
+                }
+                self.combine(0, grid, grid, Output { rows: output, scale: batch.scale }, ahead);
+            }
+        }
+    }
+
+    /// The best way to run an unscaled forward, and a scaled inverse, transform of interleaved data.
+    pub(super) fn shortcuts(elements: usize) -> [Transform<V, P>; 2] {
+        macro_rules! short {
+            ($($len:literal)*) => {
+                match elements {
+                    $($len if const { $len >= V::LANES && ($len <= 8 || P == 16 && V::TUNED) } => {
+                        [Self::transform_short::<$len, false>, Self::transform_short::<$len, true>]
+                    })*
+                    _ => [Self::transform_any; 2],
+                }
+            };
+        }
+        short!(1 2 4 8 16 32 64 128)
+    }
+
+    /// The arithmetic of [`transform_any`](Self::transform_any) for one strip of `LEN` elements,
+    /// with every bound a constant. Between passes this short, finding the next one would cost up
+    /// to a fifth of the time.
+    unsafe fn transform_short<const LEN: usize, const INVERSE: bool>(
+        &self,
+        batch: &Batch<V::Real>,
+        scratch: Elements<V, P>,
+        ahead: &mut Prefetch,
+    ) {
+        // SAFETY: the module's contract.
+        unsafe {
+            V::enter(
+                #[inline(always)]
+                move || {
+                    let (twiddles, band) = (&self.bands[0], Band { rows: 1, len: LEN });
+                    let layout = if INVERSE { Layout::Exchanged } else { Layout::Interleaved };
+                    let input = Rows { start: batch.input, stride: P }.assume(layout);
+                    let output = Rows { start: batch.output, stride: LEN }.assume(layout);
+                    let scale = if INVERSE {
+                        Some(batch.scale.expect("the inverse is scaled"))
+                    } else {
+                        None
+                    };
+                    let grid = Grid { start: scratch, pitch: LEN };
+                    for first in (0..batch.count).map(|i| i * LEN * P) {
+                        self.solve_short::<LEN>(input.offset(first), scratch, ahead);
+                        if const { P == 16 } {
+                            Self::merge_columns(twiddles, band, grid, ahead);
+                        }
+                        Self::merge_lanes(
+                            twiddles,
+                            band,
+                            grid,
+                            Output { rows: output.offset(first), scale },
+                            ahead,
+                        );
+                    }
+                },
+            );
+        }
+    }
+}
