@@ -1,1 +1,35 @@
-fn main() {}
+//! The `cellrt` program.
+
+mod demo;
+mod fft;
+mod machine;
+mod npy;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The Cell BE's way of computing on ordinary cores, and a fast FFT built on it.
+#[derive(Parser)]
+#[command(name = "cellrt", version)]
+enum Command {
+    /// Transform a built-in signal by both schedules, check the results and print their speed
+    Demo,
+    /// Transform the last axis of a .npy file
+    Fft(fft::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Demo => demo::run(),
+        Command::Fft(arguments) => fft::run(&arguments),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("cellrt: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

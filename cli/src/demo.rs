@@ -1,0 +1,68 @@
+//! `cellrt demo`
+
+use std::f64::consts::TAU;
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use cellrt::{Bus, Complex, Fft, Runtime, Simd, Throttle};
+
+/// Sizes, with the partitions and the GFLOPS of the thesis's best runs on eight SPEs or fewer.
+const THESIS: [(usize, usize, f64); 5] =
+    [(1024, 4, 12.2), (2048, 8, 18.9), (4096, 8, 25.9), (8192, 16, 28.9), (16384, 16, 33.6)];
+
+/// The relative L2 error that a result must stay under.
+const BOUND: f64 = 3e-7;
+
+/// A chirp that sweeps every frequency, and its exact spectrum: the opposite chirp, by Gauss's sum.
+fn chirp(n: usize) -> (Vec<Complex<f32>>, Vec<Complex<f64>>) {
+    let point = |j: usize| Complex::cis(TAU * (j * j % (2 * n)) as f64 / (2 * n) as f64);
+    let gain = Complex::from_polar((n as f64).sqrt(), TAU / 8.0);
+    (0..n).map(point).map(|z| (Complex::new(z.re as f32, z.im as f32), gain * z.conj())).unzip()
+}
+
+/// Checks and times a plan, and returns its cells of the table.
+fn measure(mut fft: Fft<f32>) -> Result<String> {
+    let n = fft.len();
+    let ((signal, exact), mut spectrum) = (chirp(n), vec![Complex::ZERO; n]);
+    let (start, mut best) = (Instant::now(), f64::INFINITY);
+    while start.elapsed() < Duration::from_millis(100) {
+        let round = Instant::now();
+        (0..16).try_for_each(|_| fft.forward(&signal, &mut spectrum))?;
+        best = best.min(round.elapsed().as_secs_f64() * 1e6 / 16.0);
+    }
+    let miss = |(z, exact): (&Complex<f32>, &Complex<f64>)| {
+        (Complex::new(f64::from(z.re), f64::from(z.im)) - exact).norm_sqr()
+    };
+    let error = spectrum.iter().zip(&exact).map(miss).sum::<f64>().sqrt() / n as f64;
+    ensure!(error < BOUND, "{fft:?} has a relative error of {error:e}");
+    let gflops = 5.0 * n as f64 * f64::from(n.ilog2()) / best / 1e3;
+    Ok(format!("{best:>8.2} {gflops:>7.1} {error:>8.1e}"))
+}
+
+pub fn run() -> Result<()> {
+    let (mut out, simd) = (std::io::stdout(), Simd::detect()?);
+    let spes = std::thread::available_parallelism()?.get().clamp(2, 8);
+    let cell = Runtime::builder().spes(spes).bus(Bus::Dma).throttle(Throttle::CELL).build()?;
+    writeln!(out, "The FFT of a chirp in f32, on the {simd} back end.")?;
+    writeln!(out, "  default:  on the calling thread")?;
+    writeln!(
+        out,
+        "  thesis:   partitioned over {spes} pinned SPEs, with DMA throttled to the Cell's 25.6 GB/s"
+    )?;
+    writeln!(out, "  Cell:     what the thesis measured on a QS20 blade\n")?;
+    writeln!(out, "{:>6}   {:-^25}   {:-^36}   {:-^6}", "", " default ", " thesis ", " Cell ")?;
+    let columns = format!("{:>8} {:>7} {:>8}", "µs", "GFLOPS", "error");
+    writeln!(out, "points   {columns}   partitions {columns}   GFLOPS")?;
+    for (n, partitions, published) in THESIS {
+        let fft = Fft::new(n)?;
+        let (default, thesis) =
+            (measure(fft.clone())?, measure(fft.on(&cell).partitions(partitions)?)?);
+        writeln!(out, "{n:>6}   {default}   {partitions:>10} {thesis}   {published:>6}")?;
+    }
+    writeln!(out, "\nEvery result is within {BOUND:e} of the exact spectrum.")?;
+    if cfg!(debug_assertions) {
+        writeln!(out, "This is a debug build. For real speeds, run it with --release.")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! Reading any numeric .npy file as complex numbers in C order, and writing such a file.
+
+use std::fs::File;
+use std::io::{self, BufReader, ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail};
+use cellrt::{Complex, Float};
+use npyz::half::f16;
+use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, WriterBuilder};
+
+/// A precision to transform in.
+pub trait Precision: Float {
+    fn narrow(x: f64) -> Self;
+}
+
+impl Precision for f32 {
+    fn narrow(x: f64) -> Self {
+        x as f32
+    }
+}
+
+impl Precision for f64 {
+    fn narrow(x: f64) -> Self {
+        x
+    }
+}
+
+/// A file whose header has been read.
+pub struct Input {
+    file: NpyFile<BufReader<File>>,
+    shape: Vec<usize>,
+    count: usize,
+    /// The kind of an element, and its bytes.
+    element: (TypeChar, u64),
+}
+
+impl Input {
+    pub fn open(path: &Path) -> Result<Self> {
+        let file = NpyFile::new(BufReader::with_capacity(1 << 16, File::open(path)?)).map_err(
+            |error| match error.kind() {
+                ErrorKind::UnexpectedEof => anyhow!("the file ends within its header"),
+                ErrorKind::InvalidData => anyhow!("it is no valid .npy file: {error}"),
+                _ => error.into(),
+            },
+        )?;
+        let DType::Plain(element) = file.dtype() else {
+            bail!("it holds records, not plain numbers")
+        };
+        let shape =
+            file.shape().iter().map(|&len| usize::try_from(len)).collect::<Result<Vec<_>, _>>()?;
+        let count = shape.iter().try_fold(1usize, |count, &len| count.checked_mul(len));
+        let count = count.with_context(|| format!("its shape {shape:?} has too many elements"))?;
+        Ok(Self { file, shape, count, element: (element.type_char(), element.size_field()) })
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// Whether numpy would transform it in single precision.
+    pub fn is_single(&self) -> bool {
+        matches!(self.element, (TypeChar::Float, ..=4) | (TypeChar::Complex, 8))
+    }
+
+    pub fn read<T: Precision>(self) -> Result<Vec<Complex<T>>> {
+        fn real<S: Into<f64>>(x: S) -> Complex<f64> {
+            Complex::from(x.into())
+        }
+        match self.element {
+            (TypeChar::Bool, 1) => self.read_as(real::<bool>),
+            (TypeChar::Int, 1) => self.read_as(real::<i8>),
+            (TypeChar::Int, 2) => self.read_as(real::<i16>),
+            (TypeChar::Int, 4) => self.read_as(real::<i32>),
+            (TypeChar::Int, 8) => self.read_as(|x: i64| real(x as f64)),
+            (TypeChar::Uint, 1) => self.read_as(real::<u8>),
+            (TypeChar::Uint, 2) => self.read_as(real::<u16>),
+            (TypeChar::Uint, 4) => self.read_as(real::<u32>),
+            (TypeChar::Uint, 8) => self.read_as(|x: u64| real(x as f64)),
+            (TypeChar::Float, 2) => self.read_as(real::<f16>),
+            (TypeChar::Float, 4) => self.read_as(real::<f32>),
+            (TypeChar::Float, 8) => self.read_as(real::<f64>),
+            (TypeChar::Complex, 8) => {
+                self.read_as(|z: Complex<f32>| Complex::new(z.re.into(), z.im.into()))
+            }
+            (TypeChar::Complex, 16) => self.read_as(|z: Complex<f64>| z),
+            _ => bail!(
+                "its elements have type {}; they must be integers, floats or complex numbers of up to 64 bits a part",
+                self.file.dtype().descr()
+            ),
+        }
+    }
+
+    fn read_as<S: Deserialize, T: Precision>(
+        self,
+        widen: impl Fn(S) -> Complex<f64>,
+    ) -> Result<Vec<Complex<T>>> {
+        let Self { file, shape, count, .. } = self;
+        let (order, strides) = (file.order(), file.strides().to_vec());
+        // Memory follows what the file holds, not what its header claims.
+        let mut data = Vec::new();
+        for element in file.data::<S>()? {
+            let z = widen(element.map_err(|error| match error.kind() {
+                ErrorKind::UnexpectedEof => anyhow!(
+                    "it is truncated: it ends after {} of the {count} elements in its header",
+                    data.len()
+                ),
+                _ => error.into(),
+            })?);
+            if data.len() == data.capacity() {
+                data.try_reserve_exact(data.len().max(1 << 12).min(count - data.len()))
+                    .context("not enough memory")?;
+            }
+            data.push(Complex::new(T::narrow(z.re), T::narrow(z.im)));
+        }
+        if order == Order::C || count == 0 {
+            return Ok(data);
+        }
+        let mut ordered = Vec::new();
+        ordered.try_reserve_exact(count).context("not enough memory")?;
+        let mut axes = shape.iter().zip(strides).map(|(&len, stride)| (len, stride as usize)).rev();
+        let ((len, stride), outer) = (axes.next().unwrap_or((1, 1)), axes);
+        for row in 0..count / len {
+            let (_, start) = outer.clone().fold((row, 0), |(rest, start), (len, stride)| {
+                (rest / len, start + rest % len * stride)
+            });
+            ordered.extend(data[start..].iter().step_by(stride).take(len));
+        }
+        Ok(ordered)
+    }
+}
+
+pub fn write<E: AutoSerialize>(file: impl Write, shape: &[usize], data: &[E]) -> io::Result<()> {
+    let shape: Vec<_> = shape.iter().map(|&len| len as u64).collect();
+    let mut writer =
+        npyz::WriteOptions::<E>::new().default_dtype().shape(&shape).writer(file).begin_nd()?;
+    data.iter().try_for_each(|element| writer.push(element))?;
+    writer.finish()
+}

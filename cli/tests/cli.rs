@@ -1,0 +1,244 @@
+//! The program, run as users run it, on files that are put together byte by byte.
+
+use std::f64::consts::TAU;
+use std::fs;
+use std::process::{Command, Output};
+
+use cellrt::Complex;
+use tempfile::TempDir;
+
+type C = Complex<f64>;
+
+fn npy(descr: &str, fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
+    let order = if fortran { "True" } else { "False" };
+    let header = format!(
+        "{:<117}\n",
+        format!("{{'descr': {descr}, 'fortran_order': {order}, 'shape': {shape}, }}")
+    );
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
+        .concat()
+}
+
+fn doubles(shape: &str, values: impl IntoIterator<Item = f64>) -> Vec<u8> {
+    npy("'<f8'", false, shape, &values.into_iter().flat_map(f64::to_le_bytes).collect::<Vec<_>>())
+}
+
+/// A folder with `in.npy`, and an `out.npy` that is not ours.
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(input: &[u8]) -> Self {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("in.npy"), input).unwrap();
+        fs::write(folder.path().join("out.npy"), "precious").unwrap();
+        Self(folder)
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cellrt"));
+        command.args(line.split_whitespace()).current_dir(self.0.path());
+        command
+    }
+
+    fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    /// Runs a command that writes `out.npy`, and returns that file's type, shape and values.
+    fn result(&self, line: &str) -> (String, Vec<u64>, Vec<C>) {
+        let Output { status, stderr, .. } = self.command(line).output().unwrap();
+        assert!(status.success(), "{line}: {}", String::from_utf8_lossy(&stderr));
+        let bytes = self.bytes("out.npy");
+        let file = npyz::NpyFile::new(&bytes[..]).unwrap();
+        let (descr, shape) = (file.dtype().descr(), file.shape().to_vec());
+        let values = match file.try_data::<Complex<f32>>() {
+            Ok(single) => single.flatten().map(|z| C::new(z.re.into(), z.im.into())).collect(),
+            Err(file) => file.into_vec().unwrap(),
+        };
+        (descr, shape, values)
+    }
+
+    fn refuses(&self, command: &mut Command, cause: &str) {
+        let output = command.output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            matches!(output.status.code(), Some(1 | 2)) && message.contains(cause),
+            "{cause}: {message}"
+        );
+        assert_eq!(self.bytes("out.npy"), b"precious");
+        assert_eq!(fs::read_dir(self.0.path()).unwrap().count(), 2);
+    }
+}
+
+fn assert_is_dft(result: &[C], input: &[C], n: usize, tolerance: f64) {
+    assert_eq!(result.len(), input.len());
+    for (i, z) in result.iter().enumerate() {
+        let terms = input[i / n * n..][..n].iter().enumerate();
+        let exact: C = terms.map(|(j, x)| x * C::cis(-TAU * (i * j % n) as f64 / n as f64)).sum();
+        assert!((z - exact).norm() < tolerance, "element {i} is {z}, not {exact}");
+    }
+}
+
+#[test]
+fn every_type_byte_order_and_memory_order_gives_the_transform() {
+    /// One real part of the given kind and size, little-endian.
+    fn part(kind: char, size: usize, x: i8) -> Vec<u8> {
+        match (kind, size) {
+            ('f' | 'c', 2) => npyz::half::f16::from(x).to_le_bytes().into(),
+            ('f' | 'c', 4) => f32::from(x).to_le_bytes().into(),
+            ('f' | 'c', _) => f64::from(x).to_le_bytes().into(),
+            _ => i64::from(x).to_le_bytes()[..size].into(),
+        }
+    }
+    for name in
+        ["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
+    {
+        let (kind, size): (_, usize) = (name.chars().next().unwrap(), name[1..].parse().unwrap());
+        let value = |i: usize| match (kind, (i * i % 23) as i8) {
+            ('b', x) => vec![x % 2],
+            ('u', x) => vec![x],
+            ('c', x) => vec![x - 9, i as i8],
+            (_, x) => vec![x - 9],
+        };
+        let input: Vec<_> = (0..48)
+            .map(value)
+            .map(|z| C::new(z[0].into(), z.get(1).map_or(0.0, |&im| im.into())))
+            .collect();
+        for (big, fortran) in [(false, false), (true, false), (false, true), (true, true)] {
+            let stored =
+                (0..48).map(|i| if fortran { i % 2 * 24 + i / 2 % 3 * 8 + i / 6 } else { i });
+            let mut parts: Vec<_> =
+                stored.flat_map(value).map(|x| part(kind, size / value(0).len(), x)).collect();
+            parts.iter_mut().filter(|_| big).for_each(|bytes| bytes.reverse());
+            let descr = format!(
+                "'{}{name}'",
+                if size == 1 {
+                    '|'
+                } else if big {
+                    '>'
+                } else {
+                    '<'
+                }
+            );
+            let folder = Folder::with(&npy(&descr, fortran, "(2, 3, 8)", &parts.concat()));
+            let (descr, shape, result) = folder.result("fft in.npy -o out.npy");
+            let single = ["f2", "f4", "c8"].contains(&name);
+            assert_eq!(
+                (&*descr, &*shape),
+                (if single { "'<c8'" } else { "'<c16'" }, &[2, 3, 8][..])
+            );
+            assert_is_dft(&result, &input, 8, if single { 1e-4 } else { 1e-12 });
+        }
+    }
+}
+
+#[test]
+fn every_schedule_transforms_and_inverts_a_file_onto_itself() {
+    let input: Vec<_> = (0..2048).map(|i| C::from(f64::from(i * i % 101))).collect();
+    let folder = Folder::with(&doubles("(2, 1024)", input.iter().map(|z| z.re)));
+    for flags in [
+        "",
+        "--spes 3",
+        "--bus dma",
+        "--bandwidth 2",
+        "--partitions 4",
+        "--partitions 16 --spes 6 --bus dma --bandwidth 25.6",
+    ] {
+        assert_is_dft(
+            &folder.result(&format!("fft in.npy -o out.npy {flags}")).2,
+            &input,
+            1024,
+            1e-8,
+        );
+        let (.., back) = folder.result(&format!("fft out.npy -o out.npy --inverse {flags}"));
+        assert!(
+            back.len() == input.len()
+                && back.iter().zip(&input).all(|(a, b)| (a - b).norm() < 1e-12)
+        );
+    }
+}
+
+#[test]
+fn an_empty_batch_gives_an_empty_result() {
+    let (_, shape, values) = Folder::with(&doubles("(0, 8)", [])).result("fft in.npy -o out.npy");
+    assert_eq!((shape, values), (vec![0, 8], vec![]));
+}
+
+#[test]
+fn a_bad_file_is_named_with_its_fault() {
+    let cases = [
+        (vec![], "no valid .npy"),
+        (b"1,2,3,4\n5,6,7,8\n".to_vec(), "no valid .npy"),
+        (doubles("(4,)", [0.0; 4])[..40].to_vec(), "ends within its header"),
+        (doubles("(4,)", [0.0; 3]), "truncated: it ends after 3 of the 4"),
+        (doubles("(1000000000000, 1024)", [0.0; 5]), "truncated"),
+        (doubles("(8589934592, 8589934592, 4)", []), "too many elements"),
+        (doubles("(-4,)", []), "no valid .npy"),
+        (doubles("()", [0.0]), "no axis"),
+        (doubles("(3, 0)", []), "not 0"),
+        (doubles("(6,)", [0.0; 6]), "not 6 (the nearest are 4 and 8)"),
+        (npy("'<U1'", false, "(1,)", &[0; 4]), "<U1"),
+        (npy("'|O'", false, "(1,)", &[0; 8]), "|O"),
+        (npy("'<f16'", false, "(1,)", &[0; 16]), "<f16"),
+        (npy("[('x', '<f4')]", false, "(1,)", &[0; 4]), "records"),
+    ];
+    for (bytes, cause) in cases {
+        let folder = Folder::with(&bytes);
+        folder.refuses(&mut folder.command("fft in.npy -o out.npy"), cause);
+        folder.refuses(&mut folder.command("fft in.npy -o new.npy"), "in.npy");
+    }
+}
+
+#[test]
+fn a_bad_flag_or_path_is_named() {
+    let folder = Folder::with(&doubles("(1024,)", [0.0; 1024]));
+    let cases = [
+        ("--spes 0", "--spes must be from 1 to 32"),
+        ("--spes many", "--spes"),
+        ("--spes 9 --partitions 4", "--spes must be from 2 to 8"),
+        ("--partitions 3", "4, 8 or 16"),
+        ("--bus pci", "--bus"),
+        ("--bandwidth -1", "--bandwidth"),
+        ("--bandwidth nan", "--bandwidth"),
+        ("--bus direct --bandwidth 1", "only the DMA bus"),
+    ];
+    for (flags, cause) in cases {
+        folder.refuses(&mut folder.command(&format!("fft in.npy -o out.npy {flags}")), cause);
+    }
+    folder.refuses(&mut folder.command("fft absent.npy -o out.npy"), "cannot read absent.npy");
+    folder.refuses(
+        &mut folder.command("fft in.npy -o absent/out.npy"),
+        "cannot write absent/out.npy",
+    );
+    folder.refuses(&mut folder.command("fft in.npy -o ."), "cannot write .");
+    folder
+        .refuses(folder.command("fft in.npy -o out.npy").env("CELLRT_SIMD", "mmx"), "CELLRT_SIMD");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_keeps_its_link_and_its_permissions_and_may_be_a_pipe() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = Folder::with(&doubles("(2,)", [1.0, 2.0]));
+    let out = folder.0.path().join("out.npy");
+    fs::set_permissions(&out, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("out.npy", folder.0.path().join("link.npy")).unwrap();
+    assert_eq!(folder.result("fft in.npy -o link.npy").2, [C::from(3.0), C::from(-1.0)]);
+    assert_eq!(fs::metadata(&out).unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(
+        folder.command("fft in.npy -o /dev/stdout").output().unwrap().stdout,
+        folder.bytes("out.npy")
+    );
+}
+
+#[test]
+fn the_demo_checks_every_size() {
+    let output = Folder::with(&[]).command("demo").output().unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        output.status.success()
+            && text.contains("\n 16384 ")
+            && text.contains("Every result is within"),
+        "{text}"
+    );
+}
