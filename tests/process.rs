@@ -1,0 +1,160 @@
+//! What only the whole process shows: allocations, threads, pinning and forks. This program has no
+//! test harness, whose own threads would disturb the counts.
+
+mod common;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use cellrt::{Bus, Fft, MAX_LEN, Runtime};
+use common::*;
+
+struct Counting;
+
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+
+// SAFETY: it forwards to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.fetch_add(1, Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn no_call_after_the_first_allocates_on_any_thread() {
+    let runtimes = [2, 8].map(|spes| runtime(spes, Bus::Direct));
+    let (input, mut output) = (noise::<f32>(4 * MAX_LEN, 1), dirty(4 * MAX_LEN));
+    for n in [1, 16, 1024, 16384, MAX_LEN] {
+        let before = ALLOCATIONS.load(Relaxed);
+        let mut plans = vec![Fft::new(n).unwrap()];
+        plans.extend(runtimes.iter().map(|runtime| Fft::new(n).unwrap().on(runtime)));
+        plans.extend(
+            runtimes
+                .iter()
+                .filter_map(|runtime| Fft::new(n).unwrap().on(runtime).partitions(8).ok()),
+        );
+        assert!(ALLOCATIONS.load(Relaxed) > before, "planning is counted");
+        for (fft, points) in plans.iter().flat_map(|fft| [(fft, n), (fft, input.len())]) {
+            let (mut fft, input, output) = (fft.clone(), &input[..points], &mut output[..points]);
+            fft.forward(input, output).unwrap();
+            let before = ALLOCATIONS.load(Relaxed);
+            for pause in [0, 1, 0] {
+                std::thread::sleep(Duration::from_millis(pause)); // the SPEs go to sleep
+                fft.forward(input, output).and(fft.inverse_in_place(output)).unwrap();
+            }
+            assert_eq!(ALLOCATIONS.load(Relaxed), before, "{points} points by {fft:?}");
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use core_affinity::{CoreId, get_core_ids, set_for_current};
+
+    use super::*;
+
+    /// The states of our named threads.
+    fn threads() -> Vec<char> {
+        let tasks = std::fs::read_dir("/proc/self/task").unwrap();
+        let stats =
+            tasks.filter_map(|task| std::fs::read_to_string(task.ok()?.path().join("stat")).ok());
+        let ours = stats.filter(|stat| stat.contains("(spe-") || stat.contains("(dma-engine"));
+        ours.filter_map(|stat| stat.rsplit(") ").next()?.chars().next()).collect()
+    }
+
+    fn eventually(what: &str, holds: impl Fn() -> bool) {
+        let tries = (0..10_000).map(|_| std::thread::sleep(Duration::from_millis(1)));
+        assert!(tries.into_iter().any(|()| holds()), "{what}: {:?}", threads());
+    }
+
+    pub fn threads_start_with_a_runtime_sleep_when_idle_and_end_with_its_last_handle() {
+        eventually("no thread is left", || threads().is_empty());
+        let mut fft = Fft::<f32>::new(1024).unwrap();
+        fft.forward_in_place(&mut noise(4 * MAX_LEN, 1)).unwrap();
+        assert_eq!(threads(), []);
+        for (spes, bus) in [(3, Bus::Direct), (1, Bus::Dma)] {
+            let runtime = runtime(spes, bus);
+            let (count, mut fft) =
+                (spes + usize::from(runtime.has_engine()), fft.clone().on(&runtime));
+            drop(runtime);
+            fft.forward_in_place(&mut noise(4 * MAX_LEN, 1)).unwrap();
+            eventually("all sleep", || threads() == vec!['S'; count]);
+            drop(fft);
+            eventually("all end", || threads().is_empty());
+        }
+    }
+
+    pub fn spes_are_pinned_within_the_mask_and_the_caller_is_not() {
+        let mask = get_core_ids().unwrap();
+        let runtime = Runtime::new().unwrap();
+        let mut pins = runtime.run(0..runtime.spes(), |_, _| Ok(get_core_ids().unwrap())).unwrap();
+        assert!(pins.iter().all(|pin| pin.len() == 1 && mask.contains(&pin[0])));
+        pins.sort();
+        pins.dedup();
+        assert_eq!(pins.len(), runtime.spes());
+        assert_eq!(get_core_ids().unwrap(), mask);
+    }
+
+    pub fn eight_spes_work_on_one_core() {
+        let last: CoreId = *get_core_ids().unwrap().last().unwrap();
+        let confined = std::thread::spawn(move || {
+            assert!(set_for_current(last));
+            assert_eq!(Runtime::new().unwrap().spes(), 1);
+            for runtime in BUSES.map(|bus| runtime(8, bus)) {
+                assert_eq!(
+                    runtime.run(0..8, |_, _| Ok(get_core_ids().unwrap())).unwrap(),
+                    [[last]; 8]
+                );
+                Case::<f32>::new(16384, 3)
+                    .check(&mut Fft::new(16384).unwrap().on(&runtime).partitions(16).unwrap());
+            }
+        });
+        confined.join().unwrap();
+    }
+
+    pub fn a_forked_child_transforms_and_drops() {
+        let (runtime, case) = (runtime(2, Bus::Direct), Case::<f32>::new(1024, 256));
+        let mut fft = Fft::new(1024).unwrap().on(&runtime);
+        case.check(&mut fft);
+        // SAFETY: the child's panic would end it, and the SPEs hold no lock while they are idle.
+        unsafe {
+            let child = libc::fork();
+            if child == 0 {
+                case.check(&mut fft);
+                assert_eq!(runtime.run([()], |_, ()| Ok(())), Err(cellrt::Error::Forked));
+                drop((fft, runtime));
+                libc::_exit(0);
+            }
+            let mut status = -1;
+            assert_eq!((libc::waitpid(child, &mut status, 0), status), (child, 0));
+        }
+    }
+}
+
+fn main() {
+    macro_rules! run {
+        ($($test:path),+) => {$(
+            $test();
+            println!("test {} ... ok", stringify!($test));
+        )+};
+    }
+    run!(no_call_after_the_first_allocates_on_any_thread);
+    #[cfg(target_os = "linux")]
+    run!(
+        linux::threads_start_with_a_runtime_sleep_when_idle_and_end_with_its_last_handle,
+        linux::spes_are_pinned_within_the_mask_and_the_caller_is_not,
+        linux::eight_spes_work_on_one_core,
+        linux::a_forked_child_transforms_and_drops
+    );
+}
