@@ -46,10 +46,13 @@ pub enum Error {
     ForeignSlot,
     /// SPE `spe` arrived at the barrier twice in a row, or waited without arriving.
     BarrierOrder { spe: usize },
-    /// The other end of a mailbox of SPE `spe` has finished, so the wait could never end.
-    MailboxClosed { spe: usize },
+    /// A wait of SPE `spe`, or of the caller for it, `on` the barrier, a signal or a mailbox could
+    /// never end, because those who could end it have finished.
+    Deserted { spe: usize, on: &'static str },
     /// Another part of the job failed. Pass this on with `?`: the caller gets that first failure.
     Aborted,
+    /// A job has no arguments, or more than the runtime's `spes` SPEs.
+    Arguments { spes: usize },
     /// A job was started from inside a job of the same runtime.
     Reentered,
     /// The runtime's threads belong to the process that this one was forked from.
@@ -135,10 +138,13 @@ impl fmt::Display for Error {
             Self::BarrierOrder { spe } => {
                 write!(f, "SPE {spe} must arrive at the barrier and wait for it in turn")
             }
-            Self::MailboxClosed { spe } => {
-                write!(f, "nobody is left at the other end of a mailbox of SPE {spe}")
+            Self::Deserted { spe, on } => {
+                write!(f, "a wait on the {on} of SPE {spe} cannot end: the other side has finished")
             }
             Self::Aborted => write!(f, "the job was stopped because another part of it failed"),
+            Self::Arguments { spes } => {
+                write!(f, "a job takes from 1 to {spes} arguments here, one per SPE")
+            }
             Self::Reentered => write!(f, "a job cannot start another on the runtime that runs it"),
             Self::Forked => {
                 write!(f, "a runtime's SPEs do not survive a fork; build a new runtime")

@@ -35,3 +35,9 @@ pub use spe::{
     Buffer, Builder, Job, MAX_SPES, Ppe, Runtime, Slot, SlotState, Spe, Stage, Tile, TileMut,
     Transfer,
 };
+
+/// Runs the examples in the manual as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/spe-programs.md")]
+struct Manual;

@@ -216,7 +216,7 @@ fn no_transfer_beats_its_limit() {
         let runtime =
             Runtime::builder().spes(spes).bus(Bus::Dma).throttle(throttle).build().unwrap();
         let start = Instant::now();
-        runtime.run(0..spes, |spe, _| Ok(drop(spe.read(A, &SLOW[..])?))).unwrap();
+        runtime.run(0..spes, |spe, _| spe.read(A, &SLOW[..]).map(drop)).unwrap();
         assert!(start.elapsed() >= Duration::from_millis(least_ms));
     }
 }
@@ -271,8 +271,28 @@ fn a_trace_has_stages_transfers_and_stalls_and_counts_what_it_drops() {
         );
     }
 
-    let flood = |spe: &Spe, ()| Ok((0..70_000).for_each(|i| drop(spe.stage("tick", i))));
+    let flood = |spe: &Spe, ()| {
+        (0..70_000).for_each(|i| drop(spe.stage("tick", i)));
+        Ok(())
+    };
     let events = events_of(|| drop(runtime.run([()], flood)));
     let dropped = events.iter().find(|e| e.is("dropped")).unwrap().number("count");
     assert_eq!(events.len() - 1 + dropped, 70_001);
+}
+
+#[test]
+fn signals_and_polls_make_progress_without_an_engine() {
+    for runtime in each_bus(2) {
+        let (sender, receiver) = crossbeam_channel::bounded(1);
+        let program = runtime.run(0..2, |spe, id| {
+            let _get = spe.read(B, &SLOW[..])?;
+            while !spe.wait_any(A | B).contains(B) {}
+            spe.arrive_after(B)?;
+            if id == 0 {
+                receiver.recv().unwrap(); // away from the bus until SPE 1 has passed
+            }
+            spe.wait_barrier().map(|()| sender.send(()).unwrap())
+        });
+        assert_eq!(program, Ok(vec![(); 2]));
+    }
 }

@@ -46,8 +46,8 @@ fn bad_settings_and_counts_are_errors() {
         Error::ThrottleWithoutDma
     );
     let runtime = runtime(2, Bus::Direct);
-    assert!(matches!(runtime.run(0..0, |_, _| Ok(())), Err(Error::Range { got: 0, .. })));
-    assert!(matches!(runtime.run(0.., |_, _| Ok(())), Err(Error::Range { max: 2, .. })));
+    assert_eq!(runtime.run(0..0, |_, _| Ok(())), Err(Error::Arguments { spes: 2 }));
+    assert_eq!(runtime.run(0.., |_, _| Ok(())), Err(Error::Arguments { spes: 2 }));
     assert!(matches!(
         runtime.run([()], |spe, ()| spe.signal(1, Signal::First, 1)),
         Err(Error::Range { .. })
@@ -159,9 +159,9 @@ fn mailboxes_have_the_cells_depths_and_no_wait_is_endless() {
     assert_eq!(runtime.run(0..2, depths).unwrap(), [[4, 1], [0, 1]]);
     // The words left above are gone.
     let read = |spe: &Spe, id| if id == 1 { spe.read_mail() } else { Ok(0) };
-    assert_eq!(runtime.run(0..2, read), Err(Error::MailboxClosed { spe: 1 }));
+    assert_eq!(runtime.run(0..2, read), Err(Error::Deserted { spe: 1, on: "mailbox" }));
     let silent = runtime.job().run_beside([()], |_, ()| Ok(()), |ppe| ppe.read_mail(0).map(drop));
-    assert_eq!(silent, Err(Error::MailboxClosed { spe: 0 }));
+    assert_eq!(silent, Err(Error::Deserted { spe: 0, on: "mailbox" }));
 }
 
 #[test]
@@ -190,7 +190,7 @@ fn a_panic_reaches_the_caller_and_strands_nobody() {
                         spe.poll_signal(Signal::First)?;
                         std::thread::yield_now();
                     },
-                    _ => Ok(drop(spe.get(Tag::new(0), spe.alloc(source.len())?, &source[..])?)),
+                    _ => spe.read(Tag::new(0), &source[..]).map(drop).and_then(|()| meet(spe)),
                 })
             };
             assert_eq!(
@@ -228,4 +228,24 @@ fn a_job_inside_a_job_is_an_error_and_no_deadlock() {
         Err(Error::Reentered)
     );
     assert_eq!(runtime.run([()], |_, ()| nested(&other)), Ok(vec![()]));
+}
+
+#[test]
+fn a_wait_for_an_spe_that_has_finished_is_an_error() {
+    // With the pause, the waiter is asleep by the time that it is deserted.
+    for (bus, pause) in BUSES.into_iter().flat_map(|bus| [(bus, 0), (bus, 5)]) {
+        let runtime = runtime(2, bus);
+        let alone = |wait: fn(&Spe) -> Result<()>| {
+            runtime.run(0..2, |spe, id| {
+                meet(spe)?;
+                std::thread::sleep(Duration::from_millis(pause * id));
+                if id == 0 { wait(spe) } else { Ok(()) }
+            })
+        };
+        assert_eq!(alone(meet), Err(Error::Deserted { spe: 0, on: "barrier" }));
+        assert_eq!(
+            alone(|spe| spe.read_signal(Signal::First).map(drop)),
+            Err(Error::Deserted { spe: 0, on: "signal" })
+        );
+    }
 }

@@ -65,7 +65,7 @@ where
             .on(&arguments.machine.start(2..=8)?),
         None => fft.on(&arguments.machine.start(1..=MAX_SPES)?),
     };
-    let output = Output::create(&arguments.output).with_context(|| arguments.writing())?;
+    let output = Output::check(&arguments.output).with_context(|| arguments.writing())?;
     let mut data = input.read().with_context(|| arguments.reading())?;
     if arguments.inverse {
         fft.inverse_in_place(&mut data)

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result, ensure};
-use cellrt::{Bus, Runtime, Throttle};
+use anyhow::{Result, ensure};
+use cellrt::{Bus, Error, Runtime, Throttle};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum BusName {
@@ -45,10 +45,9 @@ impl Machine {
         } else if min > 1 {
             builder = builder.spes(std::thread::available_parallelism()?.get().clamp(min, max));
         }
-        builder.build().context(if self.bandwidth.is_some() {
-            "--bandwidth"
-        } else {
-            "cannot start the SPEs"
+        builder.build().map_err(|error| match error {
+            Error::Spawn { .. } => error.into(),
+            _ => anyhow::Error::new(error).context("--bandwidth"),
         })
     }
 }

@@ -1,47 +1,82 @@
 //! Output files that are replaced whole or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use tempfile::{Builder, TempPath};
+use anyhow::{Context, Result};
+use tempfile::{Builder, NamedTempFile};
 
-pub struct Output {
-    file: File,
-    /// The file's temporary name and its final one. A device or a pipe is written as it is.
-    rename: Option<(TempPath, PathBuf)>,
+pub enum Output {
+    /// A device, a pipe or standard output, which is written as it is.
+    Stream(File),
+    /// A file, behind any links, and what it is like if it exists.
+    File(PathBuf, Option<Metadata>),
 }
 
 impl Output {
-    /// Fails now if the file cannot be written, and leaves an existing one as it is.
-    pub fn create(path: &Path) -> io::Result<Self> {
-        let (path, permissions) = match File::options().write(true).open(path) {
-            Ok(file) if !file.metadata()?.is_file() => return Ok(Self { file, rename: None }),
-            Ok(file) => (fs::canonicalize(path)?, Some(file.metadata()?.permissions())),
-            Err(error) if error.kind() == ErrorKind::NotFound => (std::path::absolute(path)?, None),
-            Err(error) => return Err(error),
+    /// Fails now if `path` cannot be written, and changes nothing.
+    pub fn check(path: &Path) -> Result<Self> {
+        let existing = match File::options().write(true).open(path) {
+            Ok(file) if !file.metadata()?.is_file() => return Ok(Self::Stream(file)),
+            Ok(file) => Some(file.metadata()?),
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) => return Err(error.into()),
         };
-        let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
-        // Made as any new file is, so that it gets the usual permissions.
-        let (file, temporary) = Builder::new()
-            .prefix(".cellrt")
-            .make_in(folder, |name| File::create_new(name))?
-            .into_parts();
-        permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
-        Ok(Self { file, rename: Some((temporary, path)) })
+        #[cfg(unix)]
+        if let Some(existing) = &existing {
+            use std::os::{fd::AsFd, unix::fs::MetadataExt};
+            let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+            if stdout
+                .metadata()
+                .is_ok_and(|its| (its.dev(), its.ino()) == (existing.dev(), existing.ino()))
+            {
+                return Ok(Self::Stream(stdout));
+            }
+        }
+        // Opening has refused any loop of links.
+        let mut path = std::path::absolute(path)?;
+        while let Ok(target) = fs::read_link(&path) {
+            path = path.with_file_name("").join(target);
+        }
+        temporary_beside(&path)?;
+        Ok(Self::File(path, existing))
     }
 
     pub fn write(
         self,
-        contents: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let mut writer = BufWriter::with_capacity(1 << 16, self.file);
-        contents(&mut writer)?;
-        let file = writer.into_inner()?;
-        if let Some((temporary, path)) = self.rename {
-            file.sync_all()?;
-            temporary.persist(path)?;
+        contents: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> Result<()> {
+        let fill = |file: &File| -> io::Result<()> {
+            let mut writer = BufWriter::with_capacity(1 << 16, file);
+            contents(&mut writer)?;
+            io::Write::flush(&mut writer)
+        };
+        let (path, existing) = match self {
+            Self::Stream(file) => return Ok(fill(&file)?),
+            Self::File(path, existing) => (path, existing),
+        };
+        let temporary = temporary_beside(&path)?;
+        let file = temporary.as_file();
+        if let Some(existing) = existing {
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, fchown};
+                // Only root may give a file away. For anyone else it stays their own.
+                let _ = fchown(file, Some(existing.uid()), Some(existing.gid()));
+            }
+            file.set_permissions(existing.permissions())?;
         }
+        fill(file)?;
+        file.sync_all()?;
+        temporary.persist(path)?;
         Ok(())
     }
+}
+
+/// A new file that can be renamed to `path`. It is made as any other, with the usual permissions.
+fn temporary_beside(path: &Path) -> Result<NamedTempFile> {
+    let folder = path.parent().context("it is no file name")?;
+    let made = Builder::new().prefix(".cellrt").make_in(folder, |name| File::create_new(name));
+    made.with_context(|| format!("cannot create a file in {}", folder.display()))
 }

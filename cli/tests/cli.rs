@@ -229,6 +229,15 @@ fn an_output_keeps_its_link_and_its_permissions_and_may_be_a_pipe() {
         folder.command("fft in.npy -o /dev/stdout").output().unwrap().stdout,
         folder.bytes("out.npy")
     );
+
+    let (result, appending) =
+        (folder.bytes("out.npy"), fs::File::options().append(true).open(&out).unwrap());
+    assert!(
+        folder.command("fft in.npy -o /dev/stdout").stdout(appending).status().unwrap().success()
+    );
+    assert_eq!(folder.bytes("out.npy"), result.repeat(2));
+    fs::remove_file(&out).unwrap();
+    assert_eq!(folder.result("fft in.npy -o link.npy").2.len(), 2);
 }
 
 #[test]

@@ -187,6 +187,7 @@ impl Eib {
     }
 
     /// Serves `port`, from its own SPE, unless the engine does.
+    #[inline]
     pub fn help(&self, port: &Port) -> Option<Instant> {
         if self.bus == Bus::Dma && !self.has_engine() { self.serve(port) } else { None }
     }

@@ -25,7 +25,7 @@ pub const QUEUE_DEPTH: usize = 16;
 /// use cellrt::{Runtime, Tag};
 ///
 /// let (runtime, source) = (Runtime::new()?, [0u8; 100]);
-/// runtime.run([()], |spe, ()| Ok(drop(spe.get(Tag::new(0), spe.alloc(100)?, &source[..])?)))?;
+/// runtime.run([()], |spe, ()| spe.get(Tag::new(0), spe.alloc(100)?, &source[..]).map(drop))?;
 /// assert_eq!(runtime.traffic().from_memory, 100);
 /// # Ok::<(), cellrt::Error>(())
 /// ```

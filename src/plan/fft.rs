@@ -41,7 +41,8 @@ enum Direction {
 /// # Errors
 ///
 /// Every transform fails, with its buffers untouched, if their lengths differ or are not a multiple
-/// of the plan's.
+/// of the plan's. The thesis's schedule and the DMA bus need their SPEs, so they also fail inside a
+/// job of the same runtime, and in a forked child.
 pub struct Fft<T> {
     choice: Choice,
     /// By [`Direction`].

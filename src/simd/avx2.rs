@@ -84,10 +84,12 @@ impl Vector for F64 {
 #[target_feature(enable = "avx2")]
 fn load_traded_halves(a: &__m256, b: &__m256) -> [__m256; 2] {
     let halves = bytemuck::cast_ref::<__m256, [__m128; 2]>;
-    let mut high_of_a = _mm256_broadcast_ps(&halves(a)[1]);
-    let mut low_of_b = _mm256_broadcast_ps(&halves(b)[0]);
-    // SAFETY: no instruction. It only keeps the optimiser from turning this back into shuffles.
+    let (mut high_of_a, mut low_of_b);
+    // SAFETY: the loads go through references. The assembly is no instruction, and only keeps the
+    // optimiser from turning this back into shuffles.
     unsafe {
+        high_of_a = _mm256_broadcast_ps(&halves(a)[1]);
+        low_of_b = _mm256_broadcast_ps(&halves(b)[0]);
         std::arch::asm!("/* {} {} */", inout(ymm_reg) high_of_a, inout(ymm_reg) low_of_b,
             options(pure, nomem, nostack, preserves_flags));
     }

@@ -51,13 +51,18 @@ impl SignalBarrier {
         peers.map(move |peer| (peer, &self.registers[peer][phase], 1 << id))
     }
 
+    /// The SPEs whose signal of this phase has come, as a mask.
+    #[inline]
+    pub fn arrivals(&self, seat: &Seat) -> u32 {
+        self.registers[seat.id][seat.phase].peek().unwrap_or(0)
+    }
+
     /// Whether every SPE has arrived. If so, the seat moves on to the next phase.
     #[inline]
     pub fn poll(&self, seat: &mut Seat) -> bool {
-        let register = &self.registers[seat.id][seat.phase];
-        let passed = register.peek() == Some(u32::MAX >> (32 - seat.count));
+        let passed = self.arrivals(seat) == u32::MAX >> (32 - seat.count);
         if passed {
-            register.clear();
+            self.registers[seat.id][seat.phase].clear();
             *seat = Seat { phase: 1 - seat.phase, arrived: false, ..*seat };
         }
         passed

@@ -159,24 +159,41 @@ impl Core<'_> {
         self.block(What::Stall { tags: tags.0 }, ready)
     }
 
-    /// Waits for something from another thread, unless the job fails first.
+    /// Waits for something from another thread. See [`Machine::expect`].
     #[inline]
     pub fn wait<R>(
         &self,
         on: &'static str,
-        mut ready: impl FnMut() -> Option<Result<R>>,
+        spe: usize,
+        attempt: impl Fn() -> Option<R>,
+        deserted: impl Fn() -> bool,
     ) -> Result<R> {
-        self.block(What::Wait { on }, || ready().or_else(|| self.check_alive().err().map(Err)))
+        self.machine.note_message();
+        self.block(What::Wait { on }, || self.machine.expect(on, spe, &attempt, &deserted))
+    }
+
+    /// The SPEs of this job that have finished, as a mask.
+    #[inline]
+    pub fn finished(&self) -> u32 {
+        let desks = self.machine.desks[..self.task.count].iter().enumerate();
+        desks
+            .fold(0, |mask, (id, desk)| mask | u32::from(desk.has_finished(self.task.number)) << id)
+    }
+
+    /// Whether all other SPEs of this job have finished.
+    pub fn is_last(&self) -> bool {
+        self.finished().count_ones() as usize == self.task.count - 1
+    }
+
+    /// Serves this SPE's queue, unless the engine does.
+    #[inline]
+    pub fn help(&self) {
+        self.machine.eib.help(self.port);
     }
 
     /// Called by every poll, so that a loop of polls makes progress, and ends if the job fails.
     pub fn poll(&self) -> Result<()> {
-        self.machine.eib.help(self.port);
-        self.check_alive()
-    }
-
-    #[inline]
-    fn check_alive(&self) -> Result<()> {
+        self.help();
         if self.machine.eib.has_failed() { Err(Error::Aborted) } else { Ok(()) }
     }
 

@@ -47,8 +47,9 @@ impl Job {
     ///
     /// # Errors
     ///
-    /// Also if there are no arguments or more than SPEs, or if this thread is in a job of the same
-    /// runtime.
+    /// Also if there are no arguments or more than SPEs, if this thread is in a job of the same
+    /// runtime, or in a forked child. Other threads wait for their turn, so a job must not wait for
+    /// a thread that starts another job on the same runtime.
     pub fn run<'env, A: Send, R: Send>(
         &mut self,
         arguments: impl IntoIterator<Item = A>,

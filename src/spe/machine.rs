@@ -66,7 +66,7 @@ pub struct Machine {
     pub logs: Box<[Mutex<Log>]>,
     pub caller: CachePadded<Doorbell>,
     pub spin: Spin,
-    /// Whether a signal or a message may have been left unread.
+    /// Whether the job has sent or waited for any signal or mail.
     messaged: CachePadded<AtomicBool>,
     failure: Mutex<Option<Failure>>,
     quit: AtomicBool,
@@ -98,14 +98,19 @@ impl Machine {
             let task: Task<'_> = unsafe { task.cast().read() };
             self.play(id, id, task);
             desk.finish(task.number);
-            self.ring_mail_waiters_and([&*self.caller]);
+            // Peers may be waiting for this SPE. The flag is read lazily, after the ring's fence.
+            let waiting = |&peer: &usize| {
+                self.messaged.load(Relaxed) && !self.desks[peer].has_finished(task.number)
+            };
+            let peers = (0..task.count).filter(waiting).map(|peer| &*self.eib.ports[peer].bell);
+            Doorbell::ring_all(peers.chain([&*self.caller]));
         }
     }
 
     /// Runs the task on this thread as SPE `id`, with the local store of port `port`.
     fn play(&self, id: usize, port: usize, task: Task<'_>) {
         let spe = Spe::new(self, id, port, task);
-        // A failure is noted before the SPE drains its queue, which then need not keep time.
+        // A failure is noted before the SPE drains forgotten transfers, which then keep no time.
         self.attempt(|| (task.program)(&spe));
     }
 
@@ -124,6 +129,25 @@ impl Machine {
         std::mem::forget(panic::catch_unwind(AssertUnwindSafe(|| drop(echo))));
         self.eib.fail();
         self.caller.ring();
+    }
+
+    /// One look at a wait `on` something of SPE `spe`. It ends when `attempt` succeeds, when the job
+    /// fails, or when all who could end it have finished, which `deserted` says.
+    #[inline]
+    pub fn expect<R>(
+        &self,
+        on: &'static str,
+        spe: usize,
+        attempt: impl Fn() -> Option<R>,
+        deserted: impl Fn() -> bool,
+    ) -> Option<Result<R>> {
+        // The other side may act, or fail, just before it finishes, so that is asked first.
+        let deserted = deserted();
+        match attempt() {
+            Some(value) => Some(Ok(value)),
+            None if self.eib.has_failed() => Some(Err(Error::Aborted)),
+            None => deserted.then_some(Err(Error::Deserted { spe, on })),
+        }
     }
 
     /// Offers the task to `spes`.

@@ -44,43 +44,31 @@ impl Mailboxes {
 }
 
 impl Machine {
-    /// Rings `others`, and every thread that waits for a mailbox.
-    pub(super) fn ring_mail_waiters_and<'a>(
-        &'a self,
-        others: impl IntoIterator<Item = &'a Doorbell>,
-    ) {
+    /// Rings every thread that waits for a mailbox.
+    fn ring_mail_waiters(&self) {
         // The mask is read lazily, and so after the fence of the ring.
-        let waiters =
-            std::iter::once_with(|| self.mailboxes.waiters.load(Relaxed)).filter(|&mask| mask != 0);
+        let waiters = std::iter::once_with(|| self.mailboxes.waiters.load(Relaxed));
         let ids = waiters.flat_map(|mask| (0..=PPE).filter(move |id| mask >> id & 1 != 0));
-        let bells = ids.map(|id| if id == PPE { &*self.caller } else { &*self.eib.ports[id].bell });
-        Doorbell::ring_all(others.into_iter().chain(bells));
+        Doorbell::ring_all(
+            ids.map(|id| if id == PPE { &*self.caller } else { &*self.eib.ports[id].bell }),
+        );
     }
 
-    /// Has thread `id` wait, by `wait`, until `attempt` on a mailbox of SPE `spe` succeeds, or
-    /// cannot because the other end is `closed`.
+    /// Has thread `id` use a mailbox: by `attempt`, or if that fails, by `wait`.
     fn mail<R>(
         &self,
-        (id, spe): (usize, usize),
+        id: usize,
         attempt: impl Fn() -> Option<R>,
-        closed: impl Fn() -> bool,
-        wait: impl FnOnce(&dyn Fn() -> Option<Result<R>>) -> Result<R>,
+        wait: impl FnOnce() -> Result<R>,
     ) -> Result<R> {
         self.note_message();
-        let result = attempt().map_or_else(
-            || {
-                self.mailboxes.waiters.fetch_or(1 << id, Relaxed);
-                let result = wait(&|| {
-                    // The other end may use the mailbox just before it closes, so ask in this order.
-                    let closed = closed();
-                    attempt().map(Ok).or(closed.then_some(Err(Error::MailboxClosed { spe })))
-                });
-                self.mailboxes.waiters.fetch_and(!(1 << id), Relaxed);
-                result
-            },
-            Ok,
-        );
-        self.ring_mail_waiters_and([]);
+        let result = attempt().map(Ok).unwrap_or_else(|| {
+            self.mailboxes.waiters.fetch_or(1 << id, Relaxed);
+            let result = wait();
+            self.mailboxes.waiters.fetch_and(!(1 << id), Relaxed);
+            result
+        });
+        self.ring_mail_waiters();
         result
     }
 }
@@ -90,16 +78,11 @@ impl Spe<'_, '_> {
         &self,
         spe: usize,
         attempt: impl Fn() -> Option<R>,
-        closed: impl Fn() -> bool,
+        deserted: impl Fn() -> bool,
     ) -> Result<R> {
         self.core
             .machine
-            .mail((self.id(), spe), attempt, closed, |ready| self.core.wait("mailbox", ready))
-    }
-
-    /// Whether SPE `peer` will do nothing more while this one waits.
-    fn is_gone(&self, peer: usize) -> bool {
-        peer == self.id() || self.core.machine.desks[peer].has_finished(self.core.task.number)
+            .mail(self.id(), &attempt, || self.core.wait("mailbox", spe, &attempt, deserted))
     }
 
     fn ppe_is_gone(&self) -> bool {
@@ -113,8 +96,11 @@ impl Spe<'_, '_> {
     /// If nobody is left who could send one.
     pub fn read_mail(&self) -> Result<u32> {
         let (_, inbound) = &self.core.machine.mailboxes.inbound[self.id()];
-        let closed = || self.ppe_is_gone() && (0..self.count()).all(|peer| self.is_gone(peer));
-        self.mail(self.id(), || inbound.try_recv().ok(), closed)
+        self.mail(
+            self.id(),
+            || inbound.try_recv().ok(),
+            || self.ppe_is_gone() && self.core.is_last(),
+        )
     }
 
     /// Takes a word from this SPE's inbound mailbox, if there is one.
@@ -132,7 +118,11 @@ impl Spe<'_, '_> {
     pub fn send_mail(&self, peer: usize, word: u32) -> Result<()> {
         self.core.check_peer(peer)?;
         let (inbound, _) = &self.core.machine.mailboxes.inbound[peer];
-        self.mail(peer, || inbound.try_send(word).ok(), || self.is_gone(peer))
+        self.mail(
+            peer,
+            || inbound.try_send(word).ok(),
+            || peer == self.id() || self.core.finished() >> peer & 1 != 0,
+        )
     }
 
     /// Writes to this SPE's outbound mailbox, which the [`Ppe`] reads. Waits while it holds a word.
@@ -180,23 +170,17 @@ impl<'job> Ppe<'job> {
     ) {
         machine.attempt(|| part(&Self { machine, count, job, spin, not_sync: Default::default() }));
         machine.mailboxes.ppe_present.store(false, Release);
-        machine.ring_mail_waiters_and([]);
+        machine.ring_mail_waiters();
     }
 
     fn mail<R>(&self, spe: usize, attempt: impl Fn(&Mailboxes) -> Option<R>) -> Result<R> {
         Error::check_range("the number of an SPE in this job", 0, self.count - 1, spe)?;
         let machine = self.machine;
-        let closed = || machine.desks[spe].has_finished(self.job);
-        machine.mail(
-            (PPE, spe),
-            || attempt(&machine.mailboxes),
-            closed,
-            |ready| {
-                machine.caller.wait(self.spin, || {
-                    machine.eib.has_failed().then_some(Err(Error::Aborted)).or_else(ready)
-                })
-            },
-        )
+        let attempt = || attempt(&machine.mailboxes);
+        let look = || {
+            machine.expect("mailbox", spe, attempt, || machine.desks[spe].has_finished(self.job))
+        };
+        machine.mail(PPE, attempt, || machine.caller.wait(self.spin, look))
     }
 
     /// Writes to the inbound mailbox of SPE `spe`. Waits while that holds four words.

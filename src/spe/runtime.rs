@@ -164,7 +164,9 @@ impl Runtime {
         ppe: Option<PpePart<'_>>,
     ) -> Result<()> {
         let Pool { machine, threads, cores, gate, .. } = &*self.0;
-        Error::check_range("the number of SPEs in a job", 1, self.spes(), count)?;
+        if !(1..=self.spes()).contains(&count) {
+            return Err(Error::Arguments { spes: self.spes() });
+        }
         if self.0.is_forked() {
             return Err(Error::Forked);
         }

@@ -36,11 +36,16 @@ impl Spe<'_, '_> {
 
     /// Queues a signal that is sent once the earlier commands of `tag` are complete.
     ///
+    /// If no [engine](crate::Runtime::has_engine) has a core, this SPE does the copying now. What the
+    /// throttle still holds back, the signal included, then goes out when it next polls or waits.
+    ///
     /// # Errors
     ///
     /// If the job has no such SPE.
     pub fn signal_after(&self, tag: Tag, peer: usize, signal: Signal, bits: u32) -> Result<()> {
-        self.send_signal(peer, signal, bits, Some(tag))
+        self.send_signal(peer, signal, bits, Some(tag))?;
+        self.core.help();
+        Ok(())
     }
 
     fn send_signal(
@@ -64,9 +69,12 @@ impl Spe<'_, '_> {
     ///
     /// # Errors
     ///
-    /// [`Error::Aborted`], as for every wait and poll, if another part of the job has failed.
+    /// If all other SPEs have finished. And as for every wait and poll, [`Error::Aborted`] if another
+    /// part of the job has failed.
     pub fn read_signal(&self, signal: Signal) -> Result<u32> {
-        self.core.wait("signal", || self.core.port.signals[signal as usize].take().map(Ok))
+        let core = &self.core;
+        let deserted = || core.is_last() && core.port.outstanding() == 0;
+        core.wait("signal", self.id(), || core.port.signals[signal as usize].take(), deserted)
     }
 
     /// Reads and clears a register, if a signal is pending.
@@ -87,7 +95,8 @@ impl Spe<'_, '_> {
         self.arrive_with(|_| None)
     }
 
-    /// Arrives once the earlier commands of `tag` are complete, and returns at once.
+    /// Arrives once the earlier commands of `tag` are complete, as [`signal_after`](Self::signal_after)
+    /// sends.
     pub fn arrive_after(&self, tag: Tag) -> Result<()> {
         self.arrive_with(|_| Some(tag))
     }
@@ -103,6 +112,7 @@ impl Spe<'_, '_> {
         core.seat.set(seat);
         signals.for_each(|(peer, register, bits)| core.send(peer, register, bits, after(peer)));
         Doorbell::ring_all(core.machine.eib.ports[..self.count()].iter().map(|port| &*port.bell));
+        core.help();
         core.record(What::Arrive, start);
         Ok(())
     }
@@ -113,28 +123,37 @@ impl Spe<'_, '_> {
     ///
     /// If the SPE has not arrived.
     pub fn poll_barrier(&self) -> Result<bool> {
-        self.core.poll()?;
-        self.try_pass()
+        self.check_arrived()?;
+        self.core.poll().map(|()| self.try_pass())
     }
 
     /// Waits until every SPE has arrived.
     ///
     /// # Errors
     ///
-    /// If the SPE has not arrived.
+    /// If the SPE has not arrived, or another has finished without arriving.
     #[inline]
     pub fn wait_barrier(&self) -> Result<()> {
-        self.core.wait("barrier", || self.try_pass().map(|passed| passed.then_some(())).transpose())
+        self.check_arrived()?;
+        let core = &self.core;
+        let deserted = || core.finished() & !core.machine.barrier.arrivals(&core.seat.get()) != 0;
+        core.wait("barrier", self.id(), || self.try_pass().then_some(()), deserted)
     }
 
     #[inline]
-    fn try_pass(&self) -> Result<bool> {
-        let mut seat = self.core.seat.get();
-        if !seat.arrived {
-            return Err(Error::BarrierOrder { spe: self.id() });
+    fn check_arrived(&self) -> Result<()> {
+        if self.core.seat.get().arrived {
+            Ok(())
+        } else {
+            Err(Error::BarrierOrder { spe: self.id() })
         }
+    }
+
+    #[inline]
+    fn try_pass(&self) -> bool {
+        let mut seat = self.core.seat.get();
         let passed = self.core.machine.barrier.poll(&mut seat);
         self.core.seat.set(seat);
-        Ok(passed)
+        passed
     }
 }

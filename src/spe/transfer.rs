@@ -136,7 +136,7 @@ impl<'spe, T> Transfer<'spe, Buffer<'spe, T>> {
 
 impl Core<'_> {
     fn poll_tags(&self, tags: Tags) -> Tags {
-        self.machine.eib.help(self.port);
+        self.help();
         self.port.idle(tags)
     }
 
@@ -188,6 +188,7 @@ impl<'env> Spe<'_, 'env> {
     /// Waits until one of `tags` has no command outstanding, and returns all that have none.
     pub fn wait_any(&self, tags: impl Into<Tags>) -> Tags {
         let tags = tags.into();
+        self.core.help();
         self.core.stall(tags, || {
             Some(self.core.port.idle(tags)).filter(|&idle| idle == tags || !idle.is_empty())
         })

@@ -120,7 +120,9 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
         let point_bytes = size_of::<Complex<V::Real>>();
         let recipe = Recipe::new(n, Target { point_bytes, registers: V::REGISTERS, two_trips });
         assert!(
-            recipe.parts == P && recipe.band % V::LANES == 0 && (recipe.rows > 1 || !two_trips)
+            recipe.parts == P
+                && recipe.band.is_multiple_of(V::LANES)
+                && (recipe.rows > 1 || !two_trips)
         );
         let (roots, first) = (Roots::new(n), recipe.solve[0]);
         let place = |i| (first * digits_reversed(i, &recipe.solve[1..])) as u16;

@@ -31,7 +31,7 @@ pub struct Widened<T> {
     simd: Simd,
     runtime: Option<Runtime>,
     team: Team,
-    /// The grids of two trips: one, and one more for each SPE that has had a share of a batch.
+    /// The grids of two trips: one for each SPE that works on transforms of its own.
     grids: Vec<Arena>,
 }
 
@@ -57,14 +57,17 @@ impl<T: Real> Widened<T> {
         let one_piece =
             if dma || two_trips { 0 } else { PIECE_BYTES.div_ceil(n * Self::POINT_BYTES) };
         let team = Team::new(scratch * Self::POINT_BYTES, runtime.clone());
-        let mut schedule = Self { n, one_piece, kernel, simd, runtime, team, grids: Vec::new() };
-        schedule.keep_grids(two_trips.into());
-        schedule
-    }
-
-    fn keep_grids(&mut self, count: usize) {
-        let bytes = self.kernel.recipe().grid_points() * Self::POINT_BYTES;
-        self.grids.resize_with(count.max(self.grids.len()), || Arena::new(bytes));
+        // A grid's pages cost nothing until an SPE has had a share of a batch.
+        let grids = if !two_trips {
+            0
+        } else if dma {
+            1
+        } else {
+            team.size()
+        };
+        let grids =
+            (0..grids).map(|_| Arena::new(recipe.grid_points() * Self::POINT_BYTES)).collect();
+        Self { n, one_piece, kernel, simd, runtime, team, grids }
     }
 
     #[inline(never)]
@@ -109,9 +112,6 @@ impl<T: Real> Widened<T> {
     unsafe fn run_on_direct(&mut self, batch: Batch<T>, call: Option<&Call>) -> Result<()> {
         let bytes = self.n * Self::POINT_BYTES;
         let pays = batch.count > 1 && batch.count * bytes >= SHARE_BYTES;
-        if pays && !self.grids.is_empty() {
-            self.keep_grids(self.team.size());
-        }
         let (work, grids) = (Work { kernel: &*self.kernel, batch }, &self.grids);
         let whole = Whole::new(work);
         // SAFETY: the module's contract. Each piece is done once, and each SPE has its own grid.

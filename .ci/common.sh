@@ -1,0 +1,26 @@
+# Shared by .ci/run and .ci/full, which expect Debian, rustup and micromamba.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/cellrt
+
+step() { printf '\n== %s\n' "$*"; }
+
+# debian PACKAGE...
+debian() {
+  dpkg -s "$@" >/dev/null 2>&1 || { apt-get update -qq && apt-get install -y -qq "$@" >/dev/null; }
+}
+
+# conda NAME PACKAGE...: installs the packages in $tools/NAME.
+conda() {
+  [ -d "$tools/$1/bin" ] || micromamba create -y -q -p "$tools/$1" -c conda-forge "${@:2}"
+}
+
+# cross ARGUMENT...: cargo of a toolchain that also has the standard library for ARM.
+cross() {
+  conda rust-1.94 rust=1.94.0 rust-std-aarch64-unknown-linux-gnu=1.94.0
+  PATH=$tools/rust-1.94/bin:$PATH CARGO_TARGET_DIR=target/cross \
+    CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=gcc \
+    CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+    CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
+    cargo "$@"
+}
