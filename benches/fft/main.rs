@@ -71,17 +71,13 @@ fn against_peers(cases: &[Case], fresh: bool) {
         contestants.push(Box::new(|input, output| output.copy_from_slice(input)));
         track.fresh = fresh;
         let [own, ref peers @ .., copy] = track.race(&mut contestants)[..] else { unreachable!() };
+        let copy = if rows > 1 { figure(copy) } else { String::new() };
         let ratio = peers.iter().copied().fold(f64::INFINITY, f64::min) / own;
         let mut times = peers.iter().copied().map(figure);
         let cells = present
             .map(|present| if present { times.next().unwrap() } else { "missing".into() })
             .join(" | ");
-        println!(
-            "| {} | {} | {cells} | {} | {ratio:.2} |",
-            name((rows, n)),
-            figure(own),
-            figure(copy)
-        );
+        println!("| {} | {} | {cells} | {} | {ratio:.2} |", name((rows, n)), figure(own), copy);
         product *= ratio;
     }
     println!("\nGeometric mean: {:.2}", product.powf(1.0 / cases.len() as f64));

@@ -16,6 +16,7 @@ register!(F32x4(__m128): f32, _mm_set1_ps, _mm_add_ps, _mm_sub_ps, _mm_mul_ps,
 /// Half a register, for transforms too short to fill one.
 impl Vector for F32x4 {
     basics!("avx2,fma", 16 registers of [f32; 4], _mm_set1_ps);
+    const SHORT: usize = 8;
 
     shuffle!(unzip, |a, b| [_mm_shuffle_ps::<0x88>(a, b), _mm_shuffle_ps::<0xdd>(a, b)]);
     shuffle!(zip, |a, b| [_mm_unpacklo_ps(a, b), _mm_unpackhi_ps(a, b)]);

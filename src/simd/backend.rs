@@ -88,7 +88,7 @@ impl Simd {
                 #[cfg(target_arch = "x86_64")]
                 Self::Avx512 | Self::Avx2 => task.run::<T::Avx2Quad>(),
                 #[cfg(target_arch = "aarch64")]
-                Self::Neon => task.run::<T::Neon>(),
+                Self::Neon if T::Neon::LANES <= lanes => task.run::<T::Neon>(),
                 _ => task.run::<Portable<T, 4>>(),
             }
         }

@@ -90,8 +90,8 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
     const LANES: usize;
     /// The vector registers that the instruction set has.
     const REGISTERS: usize;
-    /// Whether the back end is worth code that is compiled for one length.
-    const TUNED: bool = true;
+    /// The longest lane FFT that is worth code of its own, with constant bounds.
+    const SHORT: usize = 128;
 
     /// Calls `body` in a function of its own that may use the back end's instructions. `body`, and
     /// all that it calls, must be `#[inline(always)]`, or each instruction becomes a call.

@@ -52,7 +52,7 @@ impl<T: Real, const N: usize> Vector for Portable<T, N> {
     type Real = T;
     const LANES: usize = N;
     const REGISTERS: usize = 16;
-    const TUNED: bool = false;
+    const SHORT: usize = 8;
 
     #[inline(never)]
     unsafe fn enter(body: impl FnOnce()) {

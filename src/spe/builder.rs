@@ -122,10 +122,16 @@ impl Cores {
     pub fn of(&self, thread: usize) -> Option<usize> {
         thread.checked_rem(self.ids.len()).map(|index| self.ids[index])
     }
+
+    /// Which of the first `threads` threads is pinned to the core that the caller is on now.
+    pub fn shared_with_caller(&self, threads: usize) -> Option<usize> {
+        let core = current_core()?;
+        self.ids.iter().take(threads).position(|&id| id == core)
+    }
 }
 
 /// The core that the calling thread is on, where the system says.
-pub fn current_core() -> Option<usize> {
+fn current_core() -> Option<usize> {
     #[cfg(target_os = "linux")]
     // SAFETY: the call has no preconditions.
     return unsafe { libc::sched_getcpu() }.try_into().ok();

@@ -28,6 +28,8 @@ pub struct Task<'a> {
     pub count: usize,
     pub number: u64,
     pub traced: bool,
+    /// The SPE whose core the caller is waiting on, if any.
+    pub host: Option<usize>,
 }
 
 /// An SPE program whose main memory is borrowed for `'env`.
@@ -44,7 +46,7 @@ impl<'a> Task<'a> {
         // the task, and so every transfer, because an SPE drains its queue before it leaves a task.
         let program =
             unsafe { std::mem::transmute::<Program<'a, 'env>, Program<'a, 'static>>(program) };
-        Self { program, slots, count, number: 0, traced }
+        Self { program, slots, count, number: 0, traced, host: None }
     }
 
     pub fn numbered(self, number: u64) -> Self {
@@ -93,11 +95,14 @@ impl Machine {
     pub fn run_spe(&self, id: usize) {
         let (desk, bell) = (&self.desks[id], &self.eib.ports[id].bell);
         let next = || desk.accept().map(Some).or_else(|| self.is_quitting().then_some(None));
-        while let Some(task) = bell.wait(self.spin, next) {
+        let mut spin = self.spin;
+        while let Some(task) = bell.wait(spin, next) {
             // SAFETY: the caller posted a task, and keeps it until the desk is idle.
             let task: Task<'_> = unsafe { task.cast().read() };
             self.play(id, id, task);
             desk.finish(task.number);
+            // The caller needs this core to learn that the job is done.
+            spin.crowded = self.spin.crowded || task.host == Some(id);
             // Peers may be waiting for this SPE. The flag is read lazily, after the ring's fence.
             let waiting = |&peer: &usize| {
                 self.messaged.load(Relaxed) && !self.desks[peer].has_finished(task.number)

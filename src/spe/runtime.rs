@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
-use super::builder::{Cores, current_core};
+use super::builder::Cores;
 use super::machine::{Machine, Program, Task};
 use super::slot::Slots;
 use super::{Builder, Job, Ppe, Solo, Spe};
@@ -174,9 +174,10 @@ impl Runtime {
         let gate = gate.try_lock().or_else(|| (!is_own_spe()).then(|| gate.lock()));
         let turn = gate.and_then(Turn::new).ok_or(Error::Reentered)?;
         slots.reset();
-        let task = Task::new(program, slots, count, call.is_some()).numbered(turn.0.jobs.get());
+        let mut task = Task::new(program, slots, count, call.is_some()).numbered(turn.0.jobs.get());
+        task.host = cores.shared_with_caller(count);
         let threads = count + usize::from(machine.eib.has_engine());
-        let spin = Spin { crowded: threads >= cores.usable, ..machine.spin };
+        let spin = Spin { crowded: threads >= cores.usable || task.host.is_some(), ..machine.spin };
         if ppe.is_some() {
             machine.mailboxes.ppe_present.store(true, Relaxed);
         }
@@ -208,8 +209,7 @@ impl Runtime {
         let Some(turn) = gate.try_lock().and_then(Turn::new).filter(|_| !self.0.is_forked()) else {
             return solo.run(0, call, program).map(|()| 0);
         };
-        let core = current_core();
-        let own = (0..self.team_size()).find(|&id| cores.of(id) == core).unwrap_or(0);
+        let own = cores.shared_with_caller(self.team_size()).unwrap_or(0);
         let helpers = (0..self.team_size()).filter(|&id| id != own);
         let slots = Slots::default();
         let task = Task::new(program, &slots, self.team_size(), call.is_some())

@@ -56,7 +56,7 @@ impl Recipe {
         // Strips of up to twice the usual L1 measure as fast as smaller ones, with fewer calls.
         let len = match elements {
             ..=512 if !target.two_trips => elements,
-            _ => (elements / 4).min(256),
+            _ => (elements / 8).min(256),
         };
         let rows = elements / len;
         let band = match target.two_trips {

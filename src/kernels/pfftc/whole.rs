@@ -39,7 +39,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
         macro_rules! short {
             ($($len:literal)*) => {
                 match elements {
-                    $($len if const { $len >= V::LANES && ($len <= 8 || P == 16 && V::TUNED) } => {
+                    $($len if const { $len >= V::LANES && $len <= if P == 16 { V::SHORT } else { 8 } } => {
                         [Self::transform_short::<$len, false>, Self::transform_short::<$len, true>]
                     })*
                     _ => [Self::transform_any; 2],
