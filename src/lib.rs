@@ -35,6 +35,7 @@ pub use spe::{
     Buffer, Builder, Job, MAX_SPES, Ppe, Runtime, Slot, SlotState, Spe, Stage, Tile, TileMut,
     Transfer,
 };
+pub use trace::{Interval, Kind, Shares, Summary, Timeline, TimelineLayer};
 
 /// Runs the examples in the manual as tests.
 #[cfg(doctest)]

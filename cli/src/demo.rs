@@ -2,10 +2,13 @@
 
 use std::f64::consts::TAU;
 use std::io::Write;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use cellrt::{Bus, Complex, Fft, Runtime, Simd, Throttle};
+use cellrt::{Bus, Complex, Fft, Runtime, Simd, Throttle, Timeline};
+
+use crate::trace::Trace;
 
 /// Sizes, with the partitions and the GFLOPS of the thesis's best runs on eight SPEs or fewer.
 const THESIS: [(usize, usize, f64); 5] =
@@ -40,7 +43,8 @@ fn measure(mut fft: Fft<f32>) -> Result<String> {
     Ok(format!("{best:>8.2} {gflops:>7.1} {error:>8.1e}"))
 }
 
-pub fn run() -> Result<()> {
+pub fn run(trace: &Path) -> Result<()> {
+    let trace = Trace::check(trace)?;
     let (mut out, simd) = (std::io::stdout(), Simd::detect()?);
     let spes = std::thread::available_parallelism()?.get().clamp(2, 8);
     let cell = Runtime::builder().spes(spes).bus(Bus::Dma).throttle(Throttle::CELL).build()?;
@@ -61,6 +65,18 @@ pub fn run() -> Result<()> {
         writeln!(out, "{n:>6}   {default}   {partitions:>10} {thesis}   {published:>6}")?;
     }
     writeln!(out, "\nEvery result is within {BOUND:e} of the exact spectrum.")?;
+
+    let (n, partitions, _) = THESIS[THESIS.len() - 1];
+    let (mut fft, signal) = (Fft::new(n)?.on(&cell).partitions(partitions)?, chirp(n).0);
+    let mut spectrum = signal.clone();
+    let mut record = || {
+        // Recording takes long enough for the SPEs to fall asleep.
+        fft.forward(&signal, &mut spectrum)?;
+        let (result, timeline) = Timeline::record(|| fft.forward(&signal, &mut spectrum));
+        result.map(|()| timeline)
+    };
+    record()?; // allocates the trace buffers
+    writeln!(out, "\n{}", trace.write(&record()?)?)?;
     if cfg!(debug_assertions) {
         writeln!(out, "This is a debug build. For real speeds, run it with --release.")?;
     }

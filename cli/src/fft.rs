@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use cellrt::{Complex, Fft, MAX_SPES, Simd};
+use cellrt::{Complex, Fft, MAX_SPES, Simd, Timeline};
 
 use crate::machine::Machine;
 use crate::npy::{self, Input, Precision};
 use crate::output::Output;
+use crate::trace::Trace;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,6 +24,9 @@ pub struct Arguments {
     /// Use the thesis's schedule, with 4, 8 or 16 partitions on 2 to 8 SPEs
     #[arg(long, value_name = "P")]
     partitions: Option<usize>,
+    /// Write a timeline, for Perfetto or as a picture, and print its summary
+    #[arg(long, value_name = "FILE.json|FILE.svg")]
+    trace: Option<PathBuf>,
     #[command(flatten)]
     machine: Machine,
 }
@@ -66,11 +70,19 @@ where
         None => fft.on(&arguments.machine.start(1..=MAX_SPES)?),
     };
     let output = Output::check(&arguments.output).with_context(|| arguments.writing())?;
+    let trace = arguments.trace.as_deref().map(Trace::check).transpose()?;
     let mut data = input.read().with_context(|| arguments.reading())?;
-    if arguments.inverse {
-        fft.inverse_in_place(&mut data)
+    let mut transform = || match arguments.inverse {
+        true => fft.inverse_in_place(&mut data),
+        false => fft.forward_in_place(&mut data),
+    };
+    if let Some(trace) = trace {
+        let (result, timeline) = Timeline::record(transform);
+        result?;
+        // Standard output may be the result.
+        eprintln!("{}", trace.write(&timeline)?);
     } else {
-        fft.forward_in_place(&mut data)
-    }?;
+        transform()?;
+    }
     output.write(|file| npy::write(file, &shape, &data)).with_context(|| arguments.writing())
 }

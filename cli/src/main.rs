@@ -5,7 +5,9 @@ mod fft;
 mod machine;
 mod npy;
 mod output;
+mod trace;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -15,14 +17,18 @@ use clap::Parser;
 #[command(name = "cellrt", version)]
 enum Command {
     /// Transform a built-in signal by both schedules, check the results and print their speed
-    Demo,
+    Demo {
+        /// Where to write the timeline of the last transform
+        #[arg(long, value_name = "FILE.json|FILE.svg", default_value = "cellrt-demo.svg")]
+        trace: PathBuf,
+    },
     /// Transform the last axis of a .npy file
     Fft(fft::Arguments),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
-        Command::Demo => demo::run(),
+        Command::Demo { trace } => demo::run(&trace),
         Command::Fft(arguments) => fft::run(&arguments),
     };
     match outcome {

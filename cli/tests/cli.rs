@@ -198,6 +198,8 @@ fn a_bad_flag_or_path_is_named() {
         ("--spes 9 --partitions 4", "--spes must be from 2 to 8"),
         ("--partitions 3", "4, 8 or 16"),
         ("--bus pci", "--bus"),
+        ("--trace timeline.png", ".json or .svg"),
+        ("--trace absent/timeline.svg", "cannot write absent/timeline.svg"),
         ("--bandwidth -1", "--bandwidth"),
         ("--bandwidth nan", "--bandwidth"),
         ("--bus direct --bandwidth 1", "only the DMA bus"),
@@ -242,7 +244,9 @@ fn an_output_keeps_its_link_and_its_permissions_and_may_be_a_pipe() {
 
 #[test]
 fn the_demo_checks_every_size() {
-    let output = Folder::with(&[]).command("demo").output().unwrap();
+    let folder = Folder::with(&[]);
+    let output = folder.command("demo").output().unwrap();
+    assert!(folder.bytes("cellrt-demo.svg").starts_with(b"<svg"));
     let text = String::from_utf8(output.stdout).unwrap();
     assert!(
         output.status.success()
@@ -250,4 +254,20 @@ fn the_demo_checks_every_size() {
             && text.contains("Every result is within"),
         "{text}"
     );
+}
+
+#[test]
+fn a_trace_is_written_in_the_format_of_its_name_and_summarised() {
+    let folder = Folder::with(&doubles("(1024,)", [1.0; 1024]));
+    for (name, start) in [("t.json", "{"), ("t.SVG", "<svg")] {
+        let line = format!("fft in.npy -o out.npy --partitions 4 --bus dma --trace {name}");
+        assert!(
+            String::from_utf8(folder.command(&line).output().unwrap().stderr)
+                .unwrap()
+                .contains("DMA stall")
+        );
+        assert_eq!(folder.result(&line).2[0], C::from(1024.0));
+        let text = String::from_utf8(folder.bytes(name)).unwrap();
+        assert!(text.starts_with(start) && text.contains("partition"));
+    }
 }

@@ -118,7 +118,10 @@ impl Drop for Core<'_> {
             self.stall(Tags::ALL, || (self.port.outstanding() == 0).then_some(()));
         }
         if self.task.traced {
-            self.record(What::Job { thread: std::thread::current().id() }, self.started);
+            let Machine { eib, spin, .. } = self.machine;
+            let (thread, self_served) =
+                (std::thread::current().id(), eib.bus == Bus::Dma && !eib.has_engine());
+            self.record(What::Job { thread, crowded: spin.crowded, self_served }, self.started);
             *self.machine.logs[self.home].lock() = self.log.take();
         }
     }

@@ -3,9 +3,19 @@
 //! Opening a span costs about as much as a small FFT, so a whole call is one span. Within it each
 //! SPE appends to a buffer of its own, and the caller emits the records as events after the job.
 
+mod chrome;
+mod layer;
+mod summary;
+mod svg;
+mod timeline;
+
 use std::time::Instant;
 
 use tracing::{Level, Span};
+
+pub use layer::TimelineLayer;
+pub use summary::{Shares, Summary};
+pub use timeline::{Interval, Kind, Timeline};
 
 /// The records that one log keeps per job. Later ones are counted and dropped.
 const CAPACITY: usize = 1 << 16;
@@ -13,8 +23,9 @@ const CAPACITY: usize = 1 << 16;
 /// What happened during an interval.
 #[derive(Clone, Copy, Debug)]
 pub enum What {
-    /// An SPE's whole part in a job.
-    Job { thread: std::thread::ThreadId },
+    /// An SPE's whole part in a job; whether SPEs outnumbered cores, and whether this one had to
+    /// do its own DMA.
+    Job { thread: std::thread::ThreadId, crowded: bool, self_served: bool },
     /// A named stretch of a program, and the size of its problem.
     Stage { name: &'static str, size: usize },
     /// A get or a put, from issue to completion. No peer means main memory.
@@ -98,7 +109,9 @@ impl Call {
                 };
             }
             match what {
-                What::Job { thread } => event!("job", ?thread),
+                What::Job { thread, crowded, self_served } => {
+                    event!("job", ?thread, crowded, self_served)
+                }
                 What::Stage { name, size } => event!("stage", name, size),
                 What::Transfer { get, peer, tag, bytes } => {
                     event!(if get { "get" } else { "put" }, peer, tag, bytes);

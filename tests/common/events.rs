@@ -46,8 +46,7 @@ impl<S: tracing::Subscriber> Layer<S> for Collector {
 }
 
 pub fn events_of(call: impl FnOnce()) -> Vec<Event> {
-    // While only one subscriber exists, tracing asks the thread that first meets a callsite whether
-    // it is enabled, and that could be an untraced test's.
+    // As in `Timeline::record`.
     let _second = tracing::Dispatch::new(tracing_subscriber::registry());
     let events = Arc::default();
     let subscriber = tracing_subscriber::registry().with(Collector(Arc::clone(&events)));
