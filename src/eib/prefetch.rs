@@ -1,7 +1,7 @@
 //! A transfer in flight on the direct bus: a cursor that a kernel steps between butterflies.
 
 use super::region::Extent;
-use crate::simd::prefetch;
+use crate::simd::{Vector, prefetch};
 
 const LINE: usize = 64;
 
@@ -25,7 +25,7 @@ impl Prefetch {
 
     /// Asks for the next lines, at a pace to suit a pass that has just worked through `bytes`.
     #[inline(always)]
-    pub fn step(&mut self, bytes: usize) {
+    pub fn step<V: Vector>(&mut self, bytes: usize) {
         if self.count == 0 {
             return;
         }
@@ -40,8 +40,10 @@ impl Prefetch {
             extent.start = extent.start.wrapping_add(extent.stride);
             extent.rows -= 1;
         }
-        // Four passes cover the next tile's input and its output.
-        let lines = bytes.div_ceil(2 * LINE);
+        // The passes of a typical transform cover the next input and output between them. Any
+        // faster, and the requests come in bursts that stall the core.
+        let passes = if V::REGISTERS == 32 { 4 } else { 5 };
+        let lines = ((2 * bytes / passes + LINE / 2) / LINE).max(1);
         for line in 0..lines {
             prefetch(std::ptr::without_provenance(self.at + line * LINE));
         }

@@ -124,7 +124,7 @@ impl Pass {
                 let row = block * R * self.span + row;
                 let (mut from, mut to) = (from.row(row), to.row(row));
                 for _ in 0..self.len {
-                    ahead.step(R * Elements::<V, P>::BYTES);
+                    ahead.step::<V>(R * Elements::<V, P>::BYTES);
                     // SAFETY: the module's contract.
                     unsafe {
                         // Three twiddles fit in registers beside the data; seven do not.

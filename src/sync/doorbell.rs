@@ -6,9 +6,9 @@
 //! either the sleeper stays awake, or the waker rings. A ring is kept until it is heard, so one that
 //! comes before the sleeper has blocked is not lost, and a stale one only costs another look.
 
-use super::Spin;
 use super::atomic::Ordering::{Relaxed, SeqCst};
 use super::atomic::{AtomicBool, fence};
+use super::{Latch, Spin};
 
 /// Wakes the one thread that waits behind it. Ringing costs no system call while it is awake.
 #[derive(Default)]
@@ -59,44 +59,5 @@ impl Doorbell {
     pub fn prepare_thread() {
         let lock = parking_lot::Mutex::new(());
         parking_lot::Condvar::new().wait_for(&mut lock.lock(), std::time::Duration::ZERO);
-    }
-}
-
-#[cfg(loom)]
-use loom::sync::{Condvar, Mutex};
-#[cfg(not(loom))]
-use parking_lot::{Condvar, Mutex};
-
-/// A flag that one thread blocks on and clears.
-#[derive(Default)]
-struct Latch {
-    set: Mutex<bool>,
-    changed: Condvar,
-}
-
-impl Latch {
-    #[cold]
-    fn set(&self) {
-        #[cfg(not(loom))]
-        let mut set = self.set.lock();
-        #[cfg(loom)]
-        let mut set = self.set.lock().unwrap();
-        *set = true;
-        drop(set);
-        self.changed.notify_one();
-    }
-
-    fn wait(&self) {
-        #[cfg(not(loom))]
-        let mut set = self.set.lock();
-        #[cfg(loom)]
-        let mut set = self.set.lock().unwrap();
-        while !*set {
-            #[cfg(not(loom))]
-            self.changed.wait(&mut set);
-            #[cfg(loom)]
-            let () = set = self.changed.wait(set).unwrap();
-        }
-        *set = false;
     }
 }

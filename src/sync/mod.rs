@@ -2,6 +2,7 @@
 //! stand in for them.
 
 mod doorbell;
+mod latch;
 mod spin;
 
 #[cfg(loom)]
@@ -10,4 +11,5 @@ pub use loom::sync::atomic;
 pub use std::sync::atomic;
 
 pub use doorbell::Doorbell;
+use latch::Latch;
 pub use spin::Spin;

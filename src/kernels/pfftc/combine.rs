@@ -127,7 +127,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
             );
             for row in 0..band.rows {
                 for group in 0..band.len / V::LANES {
-                    ahead.step(V::LANES * Elements::<V, P>::BYTES);
+                    ahead.step::<V>(V::LANES * Elements::<V, P>::BYTES);
                     for first in 0..4 {
                         let at = grid.row(row).offset(group * V::LANES + first);
                         let vectors = [vector(at, 0), vector(at, 1), vector(at, 2), vector(at, 3)];
@@ -187,7 +187,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
                     let mut from = grid.row(row).offset(first);
                     let mut at = to.rows.row(i * band.rows + row);
                     for _ in 0..band.len / V::LANES {
-                        ahead.step(4 * size_of::<Cx<V>>());
+                        ahead.step::<V>(4 * size_of::<Cx<V>>());
                         let vector = |k| from.at(k, column);
                         let x =
                             open.load_transposed([vector(0), vector(1), vector(2), vector(3)], 1);

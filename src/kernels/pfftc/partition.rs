@@ -22,7 +22,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
     ) {
         let leg = len / R * from.stride;
         for (row, &place) in self.places[..len / R].iter().enumerate() {
-            ahead.step(R * Elements::<V, P>::BYTES);
+            ahead.step::<V>(R * Elements::<V, P>::BYTES);
             let (from, to) = (from.row(row), to.offset(place.into()));
             for column in 0..Elements::<V, P>::COLUMNS {
                 let from = from.offset(column * V::LANES);
