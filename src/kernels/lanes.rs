@@ -82,28 +82,19 @@ impl Pass {
         self.span * self.len * (self.radix - 1)
     }
 
-    /// Runs the pass from one grid to another, or in place.
+    /// Runs the pass, in place.
     pub unsafe fn run<V: Vector, const P: usize>(
         self,
         twiddles: &[Complex<V::Real>],
-        from: Grid<V, P>,
-        to: Grid<V, P>,
+        grid: Grid<V, P>,
         ahead: &mut Prefetch,
     ) {
         // SAFETY: the module's contract.
         with_radix!(R = self.radix, [4, 8], unsafe {
-            // In place, the loop needs half as many address registers.
-            if from.start.0 == to.start.0 {
-                V::enter(
-                    #[inline(always)]
-                    move || self.butterflies::<V, P, R>(twiddles, to, to, ahead),
-                );
-            } else {
-                V::enter(
-                    #[inline(always)]
-                    move || self.butterflies::<V, P, R>(twiddles, from, to, ahead),
-                );
-            }
+            V::enter(
+                #[inline(always)]
+                move || self.butterflies::<V, P, R>(twiddles, grid, ahead),
+            );
         })
     }
 
@@ -112,17 +103,15 @@ impl Pass {
     pub unsafe fn butterflies<V: Vector, const P: usize, const R: usize>(
         self,
         twiddles: &[Complex<V::Real>],
-        from: Grid<V, P>,
-        to: Grid<V, P>,
+        grid: Grid<V, P>,
         ahead: &mut Prefetch,
     ) {
         debug_assert!(R == self.radix && twiddles.len() >= self.twiddles());
-        let (from_leg, to_leg) = (self.span * from.pitch, self.span * to.pitch);
+        let leg = self.span * grid.pitch;
         for block in 0..self.blocks {
             let mut w = twiddles.as_ptr();
             for row in 0..self.span {
-                let row = block * R * self.span + row;
-                let (mut from, mut to) = (from.row(row), to.row(row));
+                let mut first = grid.row(block * R * self.span + row);
                 for _ in 0..self.len {
                     ahead.step::<V>(R * Elements::<V, P>::BYTES);
                     // SAFETY: the module's contract.
@@ -135,18 +124,18 @@ impl Pass {
                         for column in 0..Elements::<V, P>::COLUMNS {
                             let inputs = twiddled(
                                 #[inline(always)]
-                                |j: usize| *from.at(j * from_leg, column),
+                                |j: usize| *first.at(j * leg, column),
                                 #[inline(always)]
                                 |j: usize| if R == 4 { held[j] } else { Cx::splat(*w.add(j)) },
                             );
                             dft::<V, R>(
-                                &inputs,
+                                inputs,
                                 #[inline(always)]
-                                |k, y| *to.at(k * to_leg, column) = y,
+                                |k, y| *first.at(k * leg, column) = y,
                             );
                         }
                     }
-                    (from, to, w) = (from.offset(1), to.offset(1), w.wrapping_add(R - 1));
+                    (first, w) = (first.offset(1), w.wrapping_add(R - 1));
                 }
             }
         }

@@ -111,8 +111,12 @@ pub trait Trip<T: Real> {
     const NAME: &str;
 
     fn pieces(&self) -> usize;
+
     /// The reals of local store that `compute` needs.
-    fn scratch(&self) -> usize;
+    fn scratch(&self) -> usize {
+        0
+    }
+
     fn source(&self, piece: usize) -> Window<T>;
     fn target(&self, piece: usize) -> Window<T>;
 
@@ -125,7 +129,8 @@ pub trait Trip<T: Real> {
         }
     }
 
-    /// Computes the piece's target from its source, wherever the two lie now.
+    /// Computes the piece's target from its source, wherever the two lie now. A source that is the
+    /// plan's own memory may be overwritten.
     unsafe fn compute(
         &self,
         piece: usize,

@@ -76,13 +76,12 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
     /// A quarter of the lanes.
     const QUARTER: usize = V::LANES.div_ceil(4);
 
-    /// Combines band number `band`, by way of `work`, which may be `from` itself. Row `r` of `to`
+    /// Combines band number `band`, which is overwritten on the way. Row `r` of `to`
     /// is the band's columns of the frequencies from `r * len`.
     pub(super) unsafe fn combine(
         &self,
         band: usize,
-        mut from: Grid<V, P>,
-        work: Grid<V, P>,
+        from: Grid<V, P>,
         to: Output<V::Real>,
         ahead: &mut Prefetch,
     ) {
@@ -91,8 +90,8 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
         // SAFETY: the module's contract.
         unsafe {
             for pass in self.recipe.merge_passes() {
-                pass.run(&twiddles.rows[used..], from, work, ahead);
-                (from, used) = (work, used + pass.twiddles());
+                pass.run(&twiddles.rows[used..], from, ahead);
+                used += pass.twiddles();
             }
             if const { P == 16 } {
                 let ahead = &mut *ahead;

@@ -58,15 +58,8 @@ trait Kernel<T>: Send + Sync {
     /// Partitions and solves a strip into a row.
     unsafe fn solve_strip(&self, from: Rows<T>, to: *mut T, ahead: &mut Prefetch);
 
-    /// Combines a band, with a band of scratch.
-    unsafe fn combine_band(
-        &self,
-        band: usize,
-        from: Rows<T>,
-        to: Output<T>,
-        scratch: *mut T,
-        ahead: &mut Prefetch,
-    );
+    /// Combines a band, and leaves rubbish in it.
+    unsafe fn combine_band(&self, band: usize, from: Rows<T>, to: Output<T>, ahead: &mut Prefetch);
 
     /// Transforms a batch in one trip, with a grid of scratch.
     unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch);
@@ -160,13 +153,11 @@ impl<V: Vector, const P: usize> Kernel<V::Real> for Pfftc<V, P> {
         band: usize,
         from: Rows<V::Real>,
         to: Output<V::Real>,
-        scratch: *mut V::Real,
         ahead: &mut Prefetch,
     ) {
         let from = Grid { start: Elements::new(from.start.planes[0]), pitch: from.stride / P };
-        let work = Grid { start: Elements::new(scratch), pitch: self.recipe.band };
         // SAFETY: the module's contract.
-        unsafe { self.combine(band, from, work, to, ahead) }
+        unsafe { self.combine(band, from, to, ahead) }
     }
 
     unsafe fn transform(

@@ -138,10 +138,6 @@ impl<T: Real> Trip<T> for Strips<'_, T> {
         self.0.kernel.recipe().rows
     }
 
-    fn scratch(&self) -> usize {
-        0
-    }
-
     fn source(&self, strip: usize) -> Window<T> {
         let recipe = self.0.kernel.recipe();
         Window {
@@ -174,7 +170,7 @@ impl<T: Real> Trip<T> for Strips<'_, T> {
     }
 }
 
-/// The second trip: each band of the grid becomes a band of the output.
+/// The second trip: each band of the grid becomes a band of the output, and is used up.
 pub struct Bands<'a, T>(pub Problem<'a, T>);
 
 impl<T: Real> Trip<T> for Bands<'_, T> {
@@ -182,10 +178,6 @@ impl<T: Real> Trip<T> for Bands<'_, T> {
 
     fn pieces(&self) -> usize {
         self.0.kernel.recipe().len / self.0.kernel.recipe().band
-    }
-
-    fn scratch(&self) -> usize {
-        2 * self.0.kernel.recipe().band_points()
     }
 
     fn source(&self, band: usize) -> Window<T> {
@@ -212,12 +204,10 @@ impl<T: Real> Trip<T> for Bands<'_, T> {
         band: usize,
         from: Rows<T>,
         rows: Rows<T>,
-        scratch: *mut T,
+        _: *mut T,
         ahead: &mut Prefetch,
     ) {
         // SAFETY: the module's contract.
-        unsafe {
-            self.0.kernel.combine_band(band, from, Output { rows, ..self.0.output }, scratch, ahead)
-        }
+        unsafe { self.0.kernel.combine_band(band, from, Output { rows, ..self.0.output }, ahead) }
     }
 }

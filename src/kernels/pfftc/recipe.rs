@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::kernels::lanes::Pass;
 
-/// The bytes of a band: with double buffering in and out and a band of scratch, 160 KiB.
+/// The bytes of a band: double-buffered in and out, half a local store.
 const BAND_BYTES: usize = 32 << 10;
 
 /// A length is `parts * rows * len`.
@@ -79,11 +79,6 @@ impl Recipe {
     /// The points of memory that all rows take.
     pub fn grid_points(&self) -> usize {
         self.rows * self.pitch() * self.parts
-    }
-
-    /// The points in a band.
-    pub fn band_points(&self) -> usize {
-        self.rows * self.band * self.parts
     }
 
     /// The passes of a strip after the first, which partitions.

@@ -42,7 +42,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
             let mut twiddles = &self.solve_twiddles[..];
             for pass in self.recipe.solve_passes() {
                 let grid = Grid { start: to, pitch: pass.len };
-                pass.run(twiddles, grid, grid, ahead);
+                pass.run(twiddles, grid, ahead);
                 twiddles = &twiddles[pass.twiddles()..];
             }
         }
@@ -73,7 +73,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
                 if const { pass!($index).radix > 1 } {
                     let grid = Grid { start: to, pitch: pass!($index).len };
                     with_radix!(R = const { pass!($index).radix }, [4, 8], {
-                        pass!($index).butterflies::<V, P, R>($twiddles, grid, grid, ahead);
+                        pass!($index).butterflies::<V, P, R>($twiddles, grid, ahead);
                     });
                 }
             };

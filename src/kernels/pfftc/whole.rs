@@ -29,7 +29,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
                 for strip in 0..rows {
                     self.solve(input.offset(strip * P), grid.row(self.row_of(strip)), ahead);
                 }
-                self.combine(0, grid, grid, Output { rows: output, scale: batch.scale }, ahead);
+                self.combine(0, grid, Output { rows: output, scale: batch.scale }, ahead);
             }
         }
     }

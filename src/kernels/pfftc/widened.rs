@@ -52,7 +52,7 @@ impl<T: Real> Widened<T> {
         runtime: Option<Runtime>,
     ) -> Self {
         let recipe = kernel.recipe();
-        let scratch = if two_trips { recipe.band_points() } else { recipe.grid_points() };
+        let scratch = if two_trips { 0 } else { recipe.grid_points() };
         let (n, dma) = (recipe.points(), runtime.as_ref().is_some_and(is_dma));
         let one_piece =
             if dma || two_trips { 0 } else { PIECE_BYTES.div_ceil(n * Self::POINT_BYTES) };
