@@ -15,6 +15,12 @@ conda() {
   [ -d "$tools/$1/bin" ] || micromamba create -y -q -p "$tools/$1" -c conda-forge "${@:2}"
 }
 
+# loom [--ignored]: the models of the barriers, the desk and the sleep protocol.
+loom() {
+  RUSTFLAGS="--cfg loom -D warnings" timeout 900 \
+    cargo test -p cellrt --lib --target-dir target/loom models -- "$@"
+}
+
 # cross ARGUMENT...: cargo of a toolchain that also has the standard library for ARM.
 cross() {
   conda rust-1.94 rust=1.94.0 rust-std-aarch64-unknown-linux-gnu=1.94.0

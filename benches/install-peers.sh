@@ -8,8 +8,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir -p "$peers"
 
-# Intel IPP and MKL, from Intel's own wheels.
-python3 -m pip install --quiet --ignore-installed --no-deps --prefix "$peers" ipp mkl
+# Intel IPP, MKL and OpenMP, from Intel's own wheels.
+python3 -m pip install --quiet --ignore-installed --no-deps --prefix "$peers" ipp mkl intel-openmp
 for library in "$peers"/lib/libipp*.so.12; do
   ln -sf "$library" "$library.1" # the name that IPP's dispatcher looks for
 done

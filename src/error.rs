@@ -32,7 +32,7 @@ pub enum Error {
     Partitions { got: usize },
     /// `got` GB/s is no bandwidth.
     Bandwidth { got: f64 },
-    /// A throttle was set on the direct bus, which has no transfers to slow.
+    /// The direct bus, which has no transfers to slow, was throttled or reordered.
     ThrottleWithoutDma,
     /// `CELLRT_SIMD` or the caller asked for `requested`, which this CPU does not have.
     Simd { requested: String },
@@ -106,7 +106,7 @@ impl fmt::Display for Error {
                 let min = crate::Throttle::MIN;
                 write!(f, "a bandwidth must be at least {min} GB/s, not {got}")
             }
-            Self::ThrottleWithoutDma => write!(f, "only the DMA bus can be throttled"),
+            Self::ThrottleWithoutDma => write!(f, "only the DMA bus can be throttled or reordered"),
             Self::Simd { requested } => {
                 let names: Vec<_> = Simd::available().map(Simd::name).collect();
                 let names = names.join(", ");

@@ -16,7 +16,9 @@
 mod eib;
 mod error;
 mod kernels;
+pub mod lab;
 mod plan;
+pub mod probe;
 mod simd;
 mod spe;
 mod sync;
@@ -32,9 +34,10 @@ pub use error::{Error, Result};
 pub use plan::{Fft, Float, MAX_LEN, Norm};
 pub use simd::Simd;
 pub use spe::{
-    Buffer, Builder, Job, MAX_SPES, Ppe, Runtime, Slot, SlotState, Spe, Stage, Tile, TileMut,
-    Transfer,
+    Barrier, Buffer, Builder, Job, MAX_SPES, Ppe, Runtime, Slot, SlotState, Spe, Stage, Tile,
+    TileMut, Transfer, Variant,
 };
+pub use sync::Spin;
 pub use trace::{Interval, Kind, Shares, Summary, Timeline, TimelineLayer};
 
 /// Runs the examples in the manual as tests.

@@ -98,7 +98,11 @@ mod linux {
     pub fn spes_are_pinned_within_the_mask_and_the_caller_is_not() {
         let mask = get_core_ids().unwrap();
         let runtime = Runtime::new().unwrap();
-        let mut pins = runtime.run(0..runtime.spes(), |_, _| Ok(get_core_ids().unwrap())).unwrap();
+        let mut pins = runtime
+            .job()
+            .pinned()
+            .run(0..runtime.spes(), |_, _| Ok(get_core_ids().unwrap()))
+            .unwrap();
         assert!(pins.iter().all(|pin| pin.len() == 1 && mask.contains(&pin[0])));
         pins.sort();
         pins.dedup();
@@ -112,6 +116,9 @@ mod linux {
             assert!(set_for_current(last));
             assert_eq!(Runtime::new().unwrap().spes(), 1);
             for runtime in BUSES.map(|bus| runtime(8, bus)) {
+                let caller = std::thread::current().id();
+                let stands_in = runtime.run(0..2, |_, _| Ok(std::thread::current().id() == caller));
+                assert_eq!(stands_in.unwrap(), [runtime.bus() == cellrt::Bus::Direct, false]);
                 assert_eq!(
                     runtime.run(0..8, |_, _| Ok(get_core_ids().unwrap())).unwrap(),
                     [[last]; 8]

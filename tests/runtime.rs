@@ -1,10 +1,9 @@
-//! Jobs, failures, the barrier, signals and mailboxes.
+//! Jobs, failures, signals and mailboxes.
 
 mod common;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::Arc;
 use std::time::Duration;
 
 use cellrt::{Bus, Error, Result, Runtime, Signal, SignalMode, Spe, Tag, Throttle};
@@ -22,7 +21,7 @@ fn spes_are_long_lived_threads_with_their_own_local_stores() {
         let each = |spe: &Spe, _| {
             Ok((std::thread::current().id(), spe.alloc::<u8>(256 << 10)?.as_ptr().addr()))
         };
-        runtime.run(0..32, each).unwrap()
+        runtime.job().pinned().run(0..32, each).unwrap()
     };
     let mut spes = identify();
     assert_eq!(spes, identify());
@@ -63,46 +62,24 @@ fn bad_settings_and_counts_are_errors() {
 }
 
 #[test]
-fn nobody_leaves_the_barrier_early_as_jobs_change_size() {
-    // Without spinning, every wait goes through the sleep protocol.
-    for (bus, spin) in BUSES.into_iter().flat_map(|bus| [(bus, 0), (bus, 50)]) {
-        let runtime =
-            Runtime::builder().spes(32).bus(bus).spin(Duration::from_micros(spin)).build().unwrap();
-        for (spes, rounds) in [(1, 3), (6, 101), (1, 2), (2, 1001), (32, 21), (6, 100)] {
-            let arrivals = AtomicUsize::new(0);
-            let program = |spe: &Spe, _| {
-                for round in 1..=rounds {
-                    arrivals.fetch_add(1, Relaxed);
-                    // As in the thesis's last barrier, some signals take the queue and some do not.
-                    spe.arrive_with(|peer| (peer == round % 3).then_some(Tag::new(0)))?;
-                    spe.wait_barrier()?;
-                    assert!((round * spes..(round + 1) * spes).contains(&arrivals.load(Relaxed)));
-                }
-                Ok(())
-            };
-            runtime.run(0..spes, program).unwrap();
-        }
+fn every_argument_and_result_is_dropped_once_however_a_job_ends() {
+    let (runtime, token) = (runtime(4, Bus::Direct), Arc::new(()));
+    for (count, fails, panics) in [(4, 9, 9), (4, 1, 9), (4, 0, 2), (3, 9, 0), (5, 9, 9)] {
+        let job = || {
+            runtime.run((0..count).map(|id| (id, token.clone())), |_, (id, token)| match id {
+                _ if id == fails => Err(Error::ForeignSlot),
+                _ if id == panics => std::panic::resume_unwind(Box::new(())),
+                _ => Ok((id, token)),
+            })
+        };
+        let results = catch_unwind(AssertUnwindSafe(job)).ok().and_then(Result::ok);
+        let ids: Vec<_> = results.into_iter().flatten().map(|(id, _)| id).collect();
+        assert_eq!(
+            ids,
+            if (count, fails, panics) == (4, 9, 9) { vec![0, 1, 2, 3] } else { vec![] }
+        );
+        assert_eq!(Arc::strong_count(&token), 1);
     }
-}
-
-#[test]
-fn an_spe_works_between_arriving_and_waiting() {
-    let worked = AtomicBool::new(false);
-    let program = |spe: &Spe, id| {
-        if id == 1 {
-            spe.read_signal(Signal::First)?;
-            return meet(spe).map(|()| assert!(worked.load(Relaxed)));
-        }
-        spe.arrive()?;
-        assert!(!spe.poll_barrier()?);
-        worked.store(true, Relaxed);
-        spe.signal(1, Signal::First, 0)?;
-        while !spe.poll_barrier()? {
-            std::thread::yield_now();
-        }
-        Ok(())
-    };
-    runtime(2, Bus::Direct).run(0..2, program).unwrap();
 }
 
 #[test]

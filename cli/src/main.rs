@@ -1,10 +1,14 @@
 //! The `cellrt` program.
 
+mod barriers;
 mod demo;
 mod fft;
 mod machine;
 mod npy;
 mod output;
+mod plot;
+mod probe;
+mod results;
 mod trace;
 
 use std::path::PathBuf;
@@ -24,12 +28,18 @@ enum Command {
     },
     /// Transform the last axis of a .npy file
     Fft(fft::Arguments),
+    /// Stress-test barriers, and measure what they cost
+    Barriers(barriers::Arguments),
+    /// Measure this host's flops, message latency and DMA bandwidth, beside the Cell's
+    Probe(probe::Arguments),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Demo { trace } => demo::run(&trace),
         Command::Fft(arguments) => fft::run(&arguments),
+        Command::Barriers(arguments) => barriers::run(&arguments),
+        Command::Probe(arguments) => probe::run(&arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

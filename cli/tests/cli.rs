@@ -142,6 +142,7 @@ fn every_schedule_transforms_and_inverts_a_file_onto_itself() {
         "--bus dma",
         "--bandwidth 2",
         "--partitions 4",
+        "--partitions 4 --reorder 7",
         "--partitions 16 --spes 6 --bus dma --bandwidth 25.6",
     ] {
         assert_is_dft(

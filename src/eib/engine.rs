@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
 
-use super::port::{QUEUE_DEPTH, Queued, Server};
+use super::port::{Queued, Server};
 use super::tag::Order;
 use super::throttle::Link;
 use super::{Command, Port, Route, SignalMode, Tags, Throttle, Traffic, Work};
@@ -37,6 +37,16 @@ pub enum Bus {
     Dma,
 }
 
+/// How a bus behaves.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    pub bus: Bus,
+    pub throttle: Throttle,
+    pub signal_modes: [SignalMode; 2],
+    /// The seed of the commands' delays, if they have any.
+    pub reorder: Option<u64>,
+}
+
 /// The ports of one machine, and main memory's.
 pub struct Eib {
     pub bus: Bus,
@@ -50,20 +60,12 @@ pub struct Eib {
 }
 
 impl Eib {
-    pub fn new(
-        bus: Bus,
-        throttle: Throttle,
-        modes: [SignalMode; 2],
-        stores: &[usize],
-        engine: bool,
-    ) -> Self {
-        let depth = if bus == Bus::Dma { QUEUE_DEPTH } else { 0 };
+    pub fn new(settings: &Settings, stores: &[usize], engine: bool) -> Self {
+        let Settings { bus, throttle, .. } = *settings;
+        let port = |(id, &bytes)| Port::new(id, bytes, settings);
         Self {
             bus,
-            ports: stores
-                .iter()
-                .map(|&bytes| Port::new(bytes, modes, throttle.port, depth))
-                .collect(),
+            ports: stores.iter().enumerate().map(port).collect(),
             engine: engine.then(CachePadded::default),
             memory: Link::new(throttle.memory).into(),
             throttled: throttle != Throttle::NONE,
@@ -116,7 +118,8 @@ impl Eib {
                 self.complete(&command, log);
             },
             Bus::Dma => {
-                port.enqueue(Queued { command, due, started: false });
+                let held = port.delays.as_ref().map(|delays| Instant::now() + delays.next());
+                port.enqueue(Queued { command, held, due, started: false });
                 self.wake_engine();
             }
         }
@@ -153,6 +156,11 @@ impl Eib {
         }
     }
 
+    /// The deadline, if it is still to be waited for.
+    fn pending(&self, deadline: Option<Instant>) -> Option<Instant> {
+        deadline.filter(|&deadline| deadline > Instant::now() && !self.has_failed())
+    }
+
     /// Does all that can be done for `port` now. Returns when to come back, if anything is left.
     fn serve(&self, port: &Port) -> Option<Instant> {
         let Server { pending, log } = &mut *port.server.lock();
@@ -160,19 +168,19 @@ impl Eib {
         // The tags with an earlier command still pending, and those held up behind a barrier.
         let (mut earlier, mut barred) = (Tags::default(), Tags::default());
         let mut next: Option<Instant> = None;
-        pending.retain_mut(|Queued { command, due, started }| {
+        pending.retain_mut(|Queued { command, held, due, started }| {
             let tag = command.tag;
             let fenced = tag.order != Order::Free && earlier.contains(tag);
             if fenced && tag.order == Order::Barrier {
                 barred = barred | tag;
             }
             if !fenced && !barred.contains(tag) {
-                if !std::mem::replace(started, true) {
+                let held = self.pending(*held);
+                if held.is_none() && !std::mem::replace(started, true) {
                     // SAFETY: the issuer's promise, and nothing pending is ordered before it.
                     unsafe { command.work.start(self.has_engine()) };
                 }
-                let Some(due) = due.filter(|&due| due > Instant::now() && !self.has_failed())
-                else {
+                let Some(due) = held.or_else(|| self.pending(*due)) else {
                     // SAFETY: the issuer's promise lasts until the command is retired.
                     unsafe { self.complete(command, log) };
                     port.retire(tag);

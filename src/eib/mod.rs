@@ -6,13 +6,14 @@ mod engine;
 mod port;
 mod prefetch;
 mod region;
+mod reorder;
 mod signal;
 mod tag;
 mod throttle;
 
 pub use arena::{Arena, LINE};
 pub use command::{Command, Mark, Route, Work};
-pub use engine::{Bus, Eib};
+pub use engine::{Bus, Eib, Settings};
 pub use port::{LOCAL_STORE_BYTES, Port, Traffic};
 pub use prefetch::Prefetch;
 pub use region::{Extent, Region, RegionMut};

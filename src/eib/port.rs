@@ -8,8 +8,9 @@ use crossbeam_channel::{Receiver, Sender};
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
+use super::reorder::Delays;
 use super::throttle::Link;
-use super::{Arena, Command, Register, Route, SignalMode, Tag, Tags};
+use super::{Arena, Bus, Command, Register, Route, Settings, Tag, Tags};
 use crate::sync::Doorbell;
 use crate::trace::Log;
 
@@ -42,6 +43,8 @@ pub struct Traffic {
 /// A command on its way.
 pub struct Queued {
     pub command: Command,
+    /// The time before which a reordering bus does not start it.
+    pub held: Option<Instant>,
     /// The throttle's deadline.
     pub due: Option<Instant>,
     pub started: bool,
@@ -71,27 +74,25 @@ pub struct Port {
     outstanding: CachePadded<Outstanding>,
     pub(super) inbound: Link,
     pub(super) outbound: Link,
+    pub(super) delays: Option<Delays>,
     /// The fields of [`Traffic`]. Only the port's own SPE writes them.
     traffic: [AtomicU64; 3],
 }
 
 impl Port {
-    pub(super) fn new(
-        store_bytes: usize,
-        modes: [SignalMode; 2],
-        gb_per_s: f64,
-        depth: usize,
-    ) -> Self {
+    pub(super) fn new(id: usize, store_bytes: usize, settings: &Settings) -> Self {
+        let depth = if settings.bus == Bus::Dma { QUEUE_DEPTH } else { 0 };
         let server = Server { pending: Vec::with_capacity(depth), log: Log::default() };
         Self {
             store: Arena::new(store_bytes),
             bell: CachePadded::default(),
-            signals: modes.map(Register::new).into(),
+            signals: settings.signal_modes.map(Register::new).into(),
             server: Mutex::new(server).into(),
             queue: crossbeam_channel::bounded(depth),
             outstanding: CachePadded::default(),
-            inbound: Link::new(gb_per_s),
-            outbound: Link::new(gb_per_s),
+            inbound: Link::new(settings.throttle.port),
+            outbound: Link::new(settings.throttle.port),
+            delays: settings.reorder.map(|seed| Delays::new(seed, id)),
             traffic: Default::default(),
         }
     }

@@ -27,6 +27,12 @@ pub struct Throttle {
     pub memory: f64,
 }
 
+impl Default for Throttle {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
 impl Throttle {
     /// No limits.
     pub const NONE: Self = Self::uniform(f64::INFINITY);

@@ -70,9 +70,7 @@ impl<T: Float> Fft<T> {
         if !len.is_power_of_two() || len > MAX_LEN {
             return Err(Error::Length { len });
         }
-        if !simd.is_available() {
-            return Err(Error::Simd { requested: simd.name().into() });
-        }
+        simd.check()?;
         let choice = Choice { len, simd, runtime: None, partitions: None };
         Ok(Self { schedule: T::schedule(&choice), choice, factors: [None; 2] }
             .norm(Norm::default()))

@@ -65,6 +65,14 @@ impl Simd {
         }
     }
 
+    pub(crate) fn check(self) -> Result<()> {
+        if self.is_available() {
+            Ok(())
+        } else {
+            Err(Error::Simd { requested: self.name().into() })
+        }
+    }
+
     /// The name that `CELLRT_SIMD` takes.
     pub fn name(self) -> &'static str {
         match self {

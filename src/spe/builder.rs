@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::Runtime;
 use super::machine::Machine;
-use crate::eib::{Bus, Eib, LOCAL_STORE_BYTES, Signal, SignalMode, Throttle};
+use super::{Runtime, Variant};
+use crate::eib::{Bus, Eib, LOCAL_STORE_BYTES, Settings, Signal, SignalMode, Throttle};
 use crate::sync::Spin;
 use crate::{Error, Result};
 
@@ -24,21 +24,15 @@ pub const MAX_SPES: usize = 32;
 #[must_use]
 pub struct Builder {
     spes: Option<usize>,
-    bus: Bus,
-    throttle: Throttle,
+    bus: Settings,
     spin: Duration,
-    signal_modes: [SignalMode; 2],
+    barrier: Variant,
 }
 
 impl Default for Builder {
     fn default() -> Self {
-        Self {
-            spes: None,
-            bus: Bus::Direct,
-            throttle: Throttle::NONE,
-            spin: Duration::from_micros(50),
-            signal_modes: Default::default(),
-        }
+        let spin = Duration::from_micros(50);
+        Self { spes: None, bus: Settings::default(), spin, barrier: Variant::default() }
     }
 }
 
@@ -50,13 +44,28 @@ impl Builder {
     }
 
     /// The bus. The default is [`Bus::Direct`].
-    pub fn bus(self, bus: Bus) -> Self {
-        Self { bus, ..self }
+    pub fn bus(mut self, bus: Bus) -> Self {
+        self.bus.bus = bus;
+        self
     }
 
     /// Limits the bandwidth of the DMA bus.
-    pub fn throttle(self, throttle: Throttle) -> Self {
-        Self { throttle, ..self }
+    pub fn throttle(mut self, throttle: Throttle) -> Self {
+        self.bus.throttle = throttle;
+        self
+    }
+
+    /// Has the DMA bus hold each command back for up to 0.26 ms, so that commands and signals
+    /// overtake each other wherever no fence forbids it. A program that lacks one then soon fails
+    /// with [`Error::Slot`]. The delays of each SPE follow from `seed`.
+    pub fn reorder(mut self, seed: u64) -> Self {
+        self.bus.reorder = Some(seed);
+        self
+    }
+
+    /// The barrier that all jobs use, the FFT's too. The default is [`Variant::Signal`].
+    pub fn barrier(self, barrier: Variant) -> Self {
+        Self { barrier, ..self }
     }
 
     /// How long a waiting thread spins before it sleeps. The default is 50 µs, and with
@@ -67,7 +76,7 @@ impl Builder {
 
     /// The mode of one signal register, in every SPE. The default is [`SignalMode::Or`].
     pub fn signal_mode(mut self, signal: Signal, mode: SignalMode) -> Self {
-        self.signal_modes[signal as usize] = mode;
+        self.bus.signal_modes[signal as usize] = mode;
         self
     }
 
@@ -75,28 +84,20 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// If a setting is out of range, the direct bus is throttled, or the system refuses a thread.
+    /// If a setting is out of range, the direct bus is throttled or reordered, or the system refuses a thread.
     /// It is no error if the system refuses to pin one.
     pub fn build(self) -> Result<Runtime> {
-        let (cores, dma) = (Cores::of_caller(), self.bus == Bus::Dma);
+        let (cores, dma) = (Cores::of_caller(), self.bus.bus == Bus::Dma);
         let spes = self.spes.unwrap_or((cores.usable - usize::from(dma)).clamp(1, MAX_SPES));
         Error::check_range("the number of SPEs", 1, MAX_SPES, spes)?;
-        self.throttle.check()?;
-        if !dma && self.throttle != Throttle::NONE {
+        self.bus.throttle.check()?;
+        if !dma && (self.bus.throttle != Throttle::NONE || self.bus.reorder.is_some()) {
             return Err(Error::ThrottleWithoutDma);
         }
         let stores = &[LOCAL_STORE_BYTES; MAX_SPES][..spes];
-        let eib = Eib::new(
-            self.bus,
-            self.throttle,
-            self.signal_modes,
-            stores,
-            dma && spes < cores.usable,
-        );
-        Runtime::start(
-            Machine::new(eib, Spin { time: self.spin, crowded: spes > cores.usable }),
-            cores,
-        )
+        let eib = Eib::new(&self.bus, stores, dma && spes < cores.usable);
+        let spin = Spin { time: self.spin, crowded: spes > cores.usable };
+        Runtime::start(Machine::new(eib, spin, self.barrier), cores)
     }
 }
 

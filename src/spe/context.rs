@@ -57,7 +57,9 @@ pub(super) struct Core<'job> {
     pub port: &'job Port,
     pub task: Task<'job>,
     pub lines: Lines,
-    pub seat: Cell<Seat>,
+    pub seat: RefCell<Seat>,
+    /// Whether it has arrived at the barrier and not passed.
+    pub arrived: Cell<bool>,
     log: RefCell<Log>,
     /// The index of `port`, and the start of the job if it is traced.
     home: usize,
@@ -80,7 +82,8 @@ impl<'job> Spe<'job, '_> {
             port,
             task,
             lines: Lines::new(task.slots.reserved(home)..port.store.bytes()),
-            seat: Cell::new(Seat::new(home, task.count)),
+            seat: RefCell::new(Seat::new(home, task.count)),
+            arrived: Cell::new(false),
             log: RefCell::new(log),
             home,
             started: task.traced.then(Instant::now),

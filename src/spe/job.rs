@@ -1,14 +1,14 @@
 //! Running users' programs.
 
 use bytemuck::Pod;
-use parking_lot::Mutex;
 
+use super::handover::Handover;
 use super::machine::Program;
-use super::runtime::PpePart;
+use super::runtime::Caller;
 use super::slot::Slots;
 use super::{Ppe, Runtime, Slot, Spe};
 use crate::trace::Call;
-use crate::{Error, Result};
+use crate::{Bus, Error, Result};
 
 /// A division of the local stores into [`Slot`]s and free space, to run programs in.
 ///
@@ -22,11 +22,22 @@ use crate::{Error, Result};
 pub struct Job {
     runtime: Runtime,
     slots: Slots,
+    pinned: bool,
 }
 
 impl Job {
     pub(super) fn new(runtime: Runtime) -> Self {
-        Self { runtime, slots: Slots::default() }
+        Self { pinned: runtime.bus() == Bus::Dma, runtime, slots: Slots::default() }
+    }
+
+    /// Has every SPE's part run on that SPE's pinned thread, as it always does on the DMA bus.
+    ///
+    /// Otherwise a caller of [`run`](Self::run) that is on the core of one of the job's SPEs stands
+    /// in for it, with its number and local store. That saves two switches of thread, which take
+    /// longer than all the rest of a short job.
+    #[must_use]
+    pub fn pinned(self) -> Self {
+        Self { pinned: true, ..self }
     }
 
     /// Sets aside `parts` parts of `part_len` elements in the local store of SPE `owner`.
@@ -55,7 +66,8 @@ impl Job {
         arguments: impl IntoIterator<Item = A>,
         program: impl Fn(&Spe<'_, 'env>, A) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        self.distribute(arguments, program, None)
+        let caller = if self.pinned { Caller::Waits } else { Caller::StandsIn };
+        self.distribute(arguments, program, caller)
     }
 
     /// As [`run`](Self::run), while the calling thread runs `ppe` and can use the mailboxes.
@@ -69,7 +81,7 @@ impl Job {
         self.distribute(
             arguments,
             program,
-            Some(&mut |ppe| once.take().map_or(Ok(()), |part| part(ppe))),
+            Caller::Runs(&mut |ppe| once.take().map_or(Ok(()), |part| part(ppe))),
         )
     }
 
@@ -77,19 +89,21 @@ impl Job {
         &mut self,
         arguments: impl IntoIterator<Item = A>,
         program: impl Fn(&Spe<'_, 'env>, A) -> Result<R> + Sync,
-        ppe: Option<PpePart<'_>>,
+        caller: Caller<'_>,
     ) -> Result<Vec<R>> {
         // One too many is enough for the error, and the iterator may never end.
-        let arguments = arguments.into_iter().take(self.runtime.spes() + 1);
-        let cells: Vec<_> = arguments.map(|argument| Mutex::new((Some(argument), None))).collect();
-        let each = |spe: &Spe<'_, 'env>| {
-            let (argument, result) = &mut *cells[spe.id()].lock();
-            *result = argument.take().map(|argument| program(spe, argument)).transpose()?;
-            Ok(())
+        let arguments: Vec<_> = arguments.into_iter().take(self.runtime.spes() + 1).collect();
+        let (count, call) = (arguments.len(), Call::begin("job", arguments.len()));
+        let turn = self.runtime.turn(count)?;
+        // SAFETY: with the turn taken, `each` runs once on every SPE, whatever the others do.
+        let handover = unsafe { Handover::new(arguments) };
+        let (shared, program) = (&handover, &program);
+        // SAFETY: as above.
+        let each = move |spe: &Spe<'_, 'env>| unsafe {
+            shared.play(spe.id(), |argument| program(spe, argument))
         };
-        let call = Call::begin("job", cells.len());
-        self.runtime.run_on_each(cells.len(), &mut self.slots, call.as_ref(), &each, ppe)?;
-        Ok(cells.into_iter().filter_map(|cell| cell.into_inner().1).collect())
+        self.runtime.run_on_each((turn, count), &mut self.slots, call.as_ref(), &each, caller)?;
+        Ok(handover.finish())
     }
 
     /// Runs one of our own programs on the first `count` SPEs, without allocating.
@@ -99,7 +113,8 @@ impl Job {
         call: Option<&Call>,
         program: Program<'_, '_>,
     ) -> Result<()> {
-        self.runtime.run_on_each(count, &mut self.slots, call, program, None)
+        let turn = self.runtime.turn(count)?;
+        self.runtime.run_on_each((turn, count), &mut self.slots, call, program, Caller::Waits)
     }
 
     pub(crate) fn runtime(&self) -> &Runtime {

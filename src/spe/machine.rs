@@ -2,7 +2,6 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::ptr::NonNull;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
@@ -11,16 +10,16 @@ use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
 use super::Spe;
-use super::barrier::SignalBarrier;
-use super::desk::Desk;
+use super::barrier::{BuiltIn, Variant};
+use super::desk::{Desk, Terms};
 use super::mailbox::Mailboxes;
 use super::slot::Slots;
-use crate::eib::{Bus, Eib, LINE, Register, Throttle};
+use crate::eib::{Eib, LINE, Register, Settings};
 use crate::sync::{Doorbell, Spin};
 use crate::trace::{Call, Log};
 use crate::{Error, Result};
 
-/// A job as its SPEs see it. It lives on the caller's stack.
+/// A job as its SPEs see it. What it borrows lives on the caller's stack.
 #[derive(Clone, Copy)]
 pub struct Task<'a> {
     program: Program<'a, 'static>,
@@ -29,8 +28,10 @@ pub struct Task<'a> {
     pub number: u64,
     pub traced: bool,
     /// The SPE whose core the caller is waiting on, if any.
-    pub host: Option<usize>,
+    pub host: Option<u8>,
 }
+
+const _: () = assert!(cfg!(loom) || size_of::<Desk<Task>>() <= 64, "a desk is one cache line");
 
 /// An SPE program whose main memory is borrowed for `'env`.
 pub type Program<'a, 'env> = &'a (dyn Fn(&Spe<'_, 'env>) -> Result<()> + Sync);
@@ -46,7 +47,7 @@ impl<'a> Task<'a> {
         // the task, and so every transfer, because an SPE drains its queue before it leaves a task.
         let program =
             unsafe { std::mem::transmute::<Program<'a, 'env>, Program<'a, 'static>>(program) };
-        Self { program, slots, count, number: 0, traced, host: None }
+        Self { program, slots: slots.shared(), count, number: 0, traced, host: None }
     }
 
     pub fn numbered(self, number: u64) -> Self {
@@ -62,8 +63,11 @@ enum Failure {
 
 pub struct Machine {
     pub eib: Eib,
-    pub desks: Box<[CachePadded<Desk>]>,
-    pub barrier: SignalBarrier,
+    pub desks: Box<[CachePadded<Desk<Task<'static>>>]>,
+    /// What each SPE's thread waits behind between jobs. In a job it waits behind its port's bell.
+    job_bells: Box<[CachePadded<Doorbell>]>,
+    pub variant: Variant,
+    pub barrier: Box<dyn BuiltIn>,
     pub mailboxes: Mailboxes,
     pub logs: Box<[Mutex<Log>]>,
     pub caller: CachePadded<Doorbell>,
@@ -75,12 +79,14 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(eib: Eib, spin: Spin) -> Self {
+    pub fn new(eib: Eib, spin: Spin, variant: Variant) -> Self {
         let spes = eib.ports.len();
         Self {
             eib,
             desks: (0..spes).map(|_| Desk::new().into()).collect(),
-            barrier: SignalBarrier::new(spes),
+            job_bells: (0..spes).map(|_| CachePadded::default()).collect(),
+            variant,
+            barrier: variant.build(spes),
             mailboxes: Mailboxes::new(spes),
             logs: (0..spes).map(|_| Mutex::default()).collect(),
             caller: CachePadded::default(),
@@ -93,30 +99,36 @@ impl Machine {
 
     /// The life of SPE `id`.
     pub fn run_spe(&self, id: usize) {
-        let (desk, bell) = (&self.desks[id], &self.eib.ports[id].bell);
+        let (desk, bell) = (&self.desks[id], &self.job_bells[id]);
         let next = || desk.accept().map(Some).or_else(|| self.is_quitting().then_some(None));
         let mut spin = self.spin;
         while let Some(task) = bell.wait(spin, next) {
-            // SAFETY: the caller posted a task, and keeps it until the desk is idle.
-            let task: Task<'_> = unsafe { task.cast().read() };
-            self.play(id, id, task);
-            desk.finish(task.number);
+            self.act(id, task, || desk.finish());
             // The caller needs this core to learn that the job is done.
-            spin.crowded = self.spin.crowded || task.host == Some(id);
-            // Peers may be waiting for this SPE. The flag is read lazily, after the ring's fence.
-            let waiting = |&peer: &usize| {
-                self.messaged.load(Relaxed) && !self.desks[peer].has_finished(task.number)
-            };
-            let peers = (0..task.count).filter(waiting).map(|peer| &*self.eib.ports[peer].bell);
-            Doorbell::ring_all(peers.chain([&*self.caller]));
+            spin.crowded = self.spin.crowded || task.host == Some(id as u8);
         }
     }
 
-    /// Runs the task on this thread as SPE `id`, with the local store of port `port`.
-    fn play(&self, id: usize, port: usize, task: Task<'_>) {
+    /// Does the part of SPE `id`, on its own thread or on a caller that stands in for it.
+    pub fn act(&self, id: usize, task: Task<'_>, finish: impl FnOnce()) {
+        let arrivals = self.play(id, id, task);
+        self.desks[id].sign_off(task.number, arrivals);
+        finish();
+        // Peers may be waiting for this SPE. The flag is read lazily, after the ring's fence.
+        let waiting = |&peer: &usize| {
+            self.messaged.load(Relaxed) && !self.desks[peer].has_finished(task.number)
+        };
+        let peers = (0..task.count).filter(waiting).map(|peer| &*self.eib.ports[peer].bell);
+        Doorbell::ring_all(peers.chain([&*self.caller]));
+    }
+
+    /// Runs the task on this thread as SPE `id`, with the local store of port `port`. Returns how
+    /// often it arrived at the barrier.
+    fn play(&self, id: usize, port: usize, task: Task<'_>) -> u64 {
         let spe = Spe::new(self, id, port, task);
         // A failure is noted before the SPE drains forgotten transfers, which then keep no time.
         self.attempt(|| (task.program)(&spe));
+        spe.leave_barrier()
     }
 
     /// Runs a part of the job. If it fails, the job has failed.
@@ -155,14 +167,24 @@ impl Machine {
         }
     }
 
-    /// Offers the task to `spes`.
+    /// Hands the task to `spes`.
     ///
     /// # Safety
     ///
-    /// Their desks are idle, and `task` is kept until they are again.
-    pub unsafe fn post(&self, task: &Task<'_>, spes: impl Iterator<Item = usize> + Clone) {
-        spes.clone().for_each(|id| self.desks[id].post(NonNull::from(task).cast()));
-        Doorbell::ring_all(spes.map(|id| &*self.eib.ports[id].bell));
+    /// Their desks are idle and the caller's alone, and `task` stays borrowed until they are again.
+    #[inline]
+    pub unsafe fn post(
+        &self,
+        task: Task<'_>,
+        terms: Terms,
+        spes: impl Iterator<Item = usize> + Clone,
+    ) {
+        // SAFETY: the caller's promise, and an SPE follows no borrow of a task that it has finished.
+        unsafe {
+            let task = std::mem::transmute::<Task<'_>, Task<'static>>(task);
+            spes.clone().for_each(|id| self.desks[id].post(task, terms));
+        }
+        Doorbell::ring_all(spes.map(|id| &*self.job_bells[id]));
     }
 
     #[inline]
@@ -220,7 +242,7 @@ impl Machine {
     /// Tells all threads to end.
     pub fn quit(&self) {
         self.quit.store(true, Release);
-        Doorbell::ring_all(self.eib.ports.iter().map(|port| &*port.bell));
+        Doorbell::ring_all(self.job_bells.iter().map(|bell| &**bell));
         self.eib.wake_engine();
     }
 }
@@ -230,14 +252,9 @@ pub struct Solo(Box<Machine>);
 
 impl Solo {
     pub fn new(store_bytes: usize) -> Self {
-        let eib = Eib::new(
-            Bus::Direct,
-            Throttle::NONE,
-            Default::default(),
-            &[store_bytes.next_multiple_of(LINE)],
-            false,
-        );
-        Self(Box::new(Machine::new(eib, Spin { time: Duration::ZERO, crowded: false })))
+        let eib = Eib::new(&Settings::default(), &[store_bytes.next_multiple_of(LINE)], false);
+        let spin = Spin { time: Duration::ZERO, crowded: false };
+        Self(Box::new(Machine::new(eib, spin, Variant::default())))
     }
 
     /// The whole local store, for a kernel that needs nothing else of an SPE.
@@ -248,7 +265,7 @@ impl Solo {
 
     /// Runs `program`, which has no peers, under the name of SPE `id`.
     pub fn run(&mut self, id: usize, call: Option<&Call>, program: Program<'_, '_>) -> Result<()> {
-        self.0.play(id, 0, Task::new(program, &Slots::default(), 1, call.is_some()));
+        self.0.play(id, 0, Task::new(program, Slots::none(), 1, call.is_some()));
         self.0.conclude(std::iter::once((id, 0)), call)
     }
 }

@@ -1,15 +1,14 @@
-//! loom's checks of the shipped barrier, desk and sleep protocol, under the C++ memory
+//! loom's checks of the shipped barriers, desk and sleep protocol, under the C++ memory
 //! model. loom reports a lost wake-up as a deadlock, and a missing ordering as a race on a cell.
 
-use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
 
 use loom::cell::UnsafeCell;
 use loom::thread;
 
-use super::barrier::{Seat, SignalBarrier};
-use super::desk::Desk;
+use super::barrier::{Barrier, BuiltIn, Seat, Variant};
+use super::desk::{Desk, Terms};
 use crate::sync::{Doorbell, Spin};
 
 const SPIN: Spin = Spin { time: Duration::ZERO, crowded: false };
@@ -40,7 +39,7 @@ impl Data {
 }
 
 struct Meeting {
-    barrier: SignalBarrier,
+    barrier: Box<dyn BuiltIn>,
     bells: Vec<Doorbell>,
     /// For each SPE, what it writes before odd and before even rounds.
     data: Vec<[Data; 2]>,
@@ -48,9 +47,9 @@ struct Meeting {
 
 impl Meeting {
     /// Runs `play(meeting, id)` on `spes` threads.
-    fn hold(spes: usize, play: fn(&Arc<Self>, usize)) {
+    fn hold(variant: Variant, spes: usize, play: fn(&Arc<Self>, usize)) {
         let (bells, data) = (0..spes).map(|_| Default::default()).unzip();
-        let meeting = Arc::new(Self { barrier: SignalBarrier::new(spes), bells, data });
+        let meeting = Arc::new(Self { barrier: variant.build(spes), bells, data });
         let spawn = |id| {
             let meeting = meeting.clone();
             thread::spawn(move || play(&meeting, id))
@@ -61,14 +60,21 @@ impl Meeting {
     }
 
     fn wait(&self, id: usize, seat: &mut Seat) {
-        self.bells[id].wait(SPIN, || self.barrier.poll(seat).then_some(()));
+        self.bells[id].wait(SPIN, || {
+            let before = seat.messages;
+            let passed = self.barrier.poll(seat);
+            if seat.messages != before {
+                Doorbell::ring_all(&self.bells);
+            }
+            passed.then_some(())
+        });
     }
 
     fn rounds(&self, id: usize, rounds: usize) {
         let mut seat = Seat::new(id, self.bells.len());
         for round in 1..=rounds {
             self.data[id][round % 2].set(round);
-            self.barrier.arrive(&mut seat).for_each(|(_, register, bits)| register.send(bits));
+            self.barrier.arrive(&mut seat);
             Doorbell::ring_all(&self.bells);
             self.wait(id, &mut seat);
             assert!(self.data.iter().all(|data| data[round % 2].get() == round));
@@ -76,15 +82,40 @@ impl Meeting {
     }
 }
 
-/// Three rounds use the first register again.
+fn spinning() -> impl Iterator<Item = Variant> {
+    Variant::ALL.into_iter().filter(|variant| !variant.blocks())
+}
+
+/// Three rounds use the first register, or the first sense, again.
 #[test]
 fn two_spes_pass_three_barriers() {
-    model(3, || Meeting::hold(2, |meeting, id| meeting.rounds(id, 3)));
+    for variant in spinning() {
+        model(3, move || Meeting::hold(variant, 2, |meeting, id| meeting.rounds(id, 3)));
+    }
 }
 
 #[test]
 fn three_spes_pass_two_barriers() {
-    model(2, || Meeting::hold(3, |meeting, id| meeting.rounds(id, 2)));
+    for variant in spinning() {
+        model(1, move || Meeting::hold(variant, 3, |meeting, id| meeting.rounds(id, 2)));
+    }
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn three_spes_pass_two_barriers_with_more_preemptions() {
+    for variant in spinning() {
+        model(2, move || Meeting::hold(variant, 3, |meeting, id| meeting.rounds(id, 2)));
+    }
+}
+
+/// With four, a message is relayed by an SPE that is not the root.
+#[test]
+#[ignore = "takes a minute"]
+fn four_spes_pass_a_barrier_that_relays() {
+    for variant in spinning().filter(|variant| variant.relays()) {
+        model(1, move || Meeting::hold(variant, 4, |meeting, id| meeting.rounds(id, 1)));
+    }
 }
 
 /// The thesis's last barrier: SPE 1 passes it and arrives at the next, while an engine still holds
@@ -95,8 +126,8 @@ fn a_signal_to_spe_0_may_come_late() {
         let mut seat = Seat::new(id, 2);
         for round in 0..3 {
             let (before, late) = (seat, (round, id) == (0, 1));
-            let signals =
-                meeting.barrier.arrive(&mut seat).filter(|&(peer, ..)| !late || peer != 0);
+            let signals = meeting.barrier.as_signals().unwrap().arrive_by(&mut seat, id == 0);
+            let signals = signals.filter(|&(peer, ..)| !late || peer != 0);
             signals.for_each(|(_, register, bits)| register.send(bits));
             Doorbell::ring_all(&meeting.bells);
             if late {
@@ -105,7 +136,9 @@ fn a_signal_to_spe_0_may_come_late() {
                     meeting.data[1][0].set(7);
                     let (_, register, bits) = meeting
                         .barrier
-                        .arrive(&mut { before })
+                        .as_signals()
+                        .unwrap()
+                        .arrive_by(&mut { before }, false)
                         .find(|signal| signal.0 == 0)
                         .unwrap();
                     register.send(bits);
@@ -118,7 +151,7 @@ fn a_signal_to_spe_0_may_come_late() {
             }
         }
     }
-    model(2, || Meeting::hold(2, play));
+    model(2, || Meeting::hold(Variant::Signal, 2, play));
 }
 
 #[derive(Default)]
@@ -137,20 +170,21 @@ fn post_two_tasks(withdraw: bool) {
             office.spe.wait(SPIN, || desk.accept());
             let job = office.task.get();
             office.task.set(10 * job);
-            desk.finish(job as u64);
+            desk.sign_off(job as u64, 0);
+            desk.finish();
             office.caller.ring();
             if job == 2 {
                 return;
             }
         }
     });
-    let task = NonNull::from(&office.task).cast();
     for job in [1, 2] {
         office.task.set(job);
-        desk.post(task);
+        // SAFETY: the desk is idle.
+        unsafe { desk.post((), if withdraw && job == 1 { Terms::Offer } else { Terms::Order }) };
         office.spe.ring();
         if withdraw && job == 1 {
-            desk.withdraw(task);
+            desk.withdraw();
         }
         office.caller.wait(SPIN, || desk.is_idle().then_some(()));
         let ran = desk.has_finished(job as u64);

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::fmt;
-use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
@@ -10,7 +9,9 @@ use std::thread::{self, JoinHandle};
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
 use super::builder::Cores;
+use super::desk::Terms;
 use super::machine::{Machine, Program, Task};
+use super::process::Process;
 use super::slot::Slots;
 use super::{Builder, Job, Ppe, Solo, Spe};
 use crate::eib::{Bus, Traffic};
@@ -38,7 +39,7 @@ struct Pool {
     cores: Cores,
     /// Held for the length of a job.
     gate: ReentrantMutex<Gate>,
-    process: u32,
+    process: Process,
 }
 
 #[derive(Default)]
@@ -48,7 +49,7 @@ struct Gate {
 }
 
 /// The right to post the job with this number.
-struct Turn<'a>(ReentrantMutexGuard<'a, Gate>);
+pub struct Turn<'a>(ReentrantMutexGuard<'a, Gate>);
 
 impl<'a> Turn<'a> {
     /// Fails if this thread has the turn already.
@@ -66,8 +67,13 @@ impl Drop for Turn<'_> {
     }
 }
 
-/// The caller's part in a job.
-pub type PpePart<'a> = &'a mut dyn FnMut(&Ppe<'_>) -> Result<()>;
+/// What the calling thread does during a job.
+pub enum Caller<'a> {
+    Waits,
+    /// It plays the SPE whose core it is on, if there is one, and would otherwise take that core.
+    StandsIn,
+    Runs(&'a mut dyn FnMut(&Ppe<'_>) -> Result<()>),
+}
 
 impl Runtime {
     /// One SPE per usable core, on the direct bus.
@@ -86,7 +92,7 @@ impl Runtime {
 
     pub(super) fn start(machine: Machine, cores: Cores) -> Result<Self> {
         let (spes, engine) = (machine.desks.len(), machine.eib.has_engine());
-        let (gate, process) = (ReentrantMutex::default(), std::process::id());
+        let (gate, process) = (ReentrantMutex::default(), Process::current());
         let mut pool =
             Pool { machine: Arc::new(machine), threads: Vec::new(), cores, gate, process };
         // Nothing is ever sent: the channel closes once every thread has dropped its end.
@@ -154,16 +160,9 @@ impl Runtime {
         self.job().run(arguments, program)
     }
 
-    /// Runs `program` on each of the first `count` SPEs, and `ppe` on this thread.
-    pub(super) fn run_on_each(
-        &self,
-        count: usize,
-        slots: &mut Slots,
-        call: Option<&Call>,
-        program: Program<'_, '_>,
-        ppe: Option<PpePart<'_>>,
-    ) -> Result<()> {
-        let Pool { machine, threads, cores, gate, .. } = &*self.0;
+    /// Waits for the turn to run a job on `count` SPEs.
+    pub(super) fn turn(&self, count: usize) -> Result<Turn<'_>> {
+        let Pool { threads, gate, .. } = &*self.0;
         if !(1..=self.spes()).contains(&count) {
             return Err(Error::Arguments { spes: self.spes() });
         }
@@ -172,19 +171,35 @@ impl Runtime {
         }
         let is_own_spe = || threads.iter().any(|spe| spe.thread().id() == thread::current().id());
         let gate = gate.try_lock().or_else(|| (!is_own_spe()).then(|| gate.lock()));
-        let turn = gate.and_then(Turn::new).ok_or(Error::Reentered)?;
+        gate.and_then(Turn::new).ok_or(Error::Reentered)
+    }
+
+    /// Runs `program` once on each of the `count` SPEs that the turn was taken for.
+    pub(super) fn run_on_each(
+        &self,
+        (turn, count): (Turn<'_>, usize),
+        slots: &mut Slots,
+        call: Option<&Call>,
+        program: Program<'_, '_>,
+        caller: Caller<'_>,
+    ) -> Result<()> {
+        let Pool { machine, cores, .. } = &*self.0;
         slots.reset();
         let mut task = Task::new(program, slots, count, call.is_some()).numbered(turn.0.jobs.get());
-        task.host = cores.shared_with_caller(count);
-        let threads = count + usize::from(machine.eib.has_engine());
-        let spin = Spin { crowded: threads >= cores.usable || task.host.is_some(), ..machine.spin };
-        if ppe.is_some() {
+        let host = cores.shared_with_caller(count);
+        let own = host.filter(|_| matches!(caller, Caller::StandsIn));
+        task.host = host.filter(|_| own.is_none()).map(|id| id as u8);
+        let threads = count + usize::from(machine.eib.has_engine()) + usize::from(own.is_none());
+        let spin = Spin { crowded: threads > cores.usable || task.host.is_some(), ..machine.spin };
+        if let Caller::Runs(_) = caller {
             machine.mailboxes.ppe_present.store(true, Relaxed);
         }
         // SAFETY: desks are idle between turns, and nothing unwinds before the wait for them.
-        unsafe { machine.post(&task, 0..count) };
-        if let Some(part) = ppe {
-            Ppe::play(machine, count, task.number, spin, part);
+        unsafe { machine.post(task, Terms::Order, (0..count).filter(|&id| Some(id) != own)) };
+        match (caller, own) {
+            (Caller::Runs(part), _) => Ppe::play(machine, count, task.number, spin, part),
+            (_, Some(id)) => machine.act(id, task, || ()),
+            (_, None) => {}
         }
         machine.join(0..count, spin, call)
     }
@@ -211,13 +226,12 @@ impl Runtime {
         };
         let own = cores.shared_with_caller(self.team_size()).unwrap_or(0);
         let helpers = (0..self.team_size()).filter(|&id| id != own);
-        let slots = Slots::default();
-        let task = Task::new(program, &slots, self.team_size(), call.is_some())
+        let task = Task::new(program, Slots::none(), self.team_size(), call.is_some())
             .numbered(turn.0.jobs.get());
         // SAFETY: as in `run_on_each`.
-        unsafe { machine.post(&task, helpers.clone()) };
+        unsafe { machine.post(task, Terms::Offer, helpers.clone()) };
         machine.attempt(|| solo.run(own, call, program));
-        helpers.clone().for_each(|id| machine.desks[id].withdraw(NonNull::from(&task).cast()));
+        helpers.clone().for_each(|id| machine.desks[id].withdraw());
         machine.join(helpers, Spin { crowded: false, ..machine.spin }, call).map(|()| own)
     }
 }
@@ -230,7 +244,7 @@ impl fmt::Debug for Runtime {
 
 impl Pool {
     fn is_forked(&self) -> bool {
-        std::process::id() != self.process
+        self.process.has_forked()
     }
 }
 

@@ -1,17 +1,15 @@
-//! An SPE's signals, and the barrier that is made of them.
+//! An SPE's signals.
 
 use super::Spe;
 use super::context::Core;
+use crate::Result;
 use crate::eib::{Register, Signal, Tag, Work};
-use crate::sync::Doorbell;
 use crate::trace::What;
-use crate::{Error, Result};
 
 impl Core<'_> {
     /// Sends at once, and leaves the ring to the caller; or queues the signal behind a tag.
     #[inline]
-    fn send(&self, peer: usize, register: &Register, bits: u32, after: Option<Tag>) {
-        self.machine.note_message();
+    pub fn send(&self, peer: usize, register: &Register, bits: u32, after: Option<Tag>) {
         match after {
             // SAFETY: the register belongs to the machine, which outlives every job.
             Some(tag) => unsafe { self.issue(tag.fenced(), Work::Signal { peer, register, bits }) },
@@ -56,6 +54,7 @@ impl Spe<'_, '_> {
         after: Option<Tag>,
     ) -> Result<()> {
         self.core.check_peer(peer)?;
+        self.core.machine.note_message();
         self.core.send(
             peer,
             &self.core.machine.eib.ports[peer].signals[signal as usize],
@@ -80,80 +79,5 @@ impl Spe<'_, '_> {
     /// Reads and clears a register, if a signal is pending.
     pub fn poll_signal(&self, signal: Signal) -> Result<Option<u32>> {
         self.core.poll().map(|()| self.core.port.signals[signal as usize].take())
-    }
-
-    /// Arrives at the barrier of all SPEs in the job, and returns at once.
-    ///
-    /// The barrier has registers of its own. What an SPE did before arriving is seen by all after
-    /// their [`wait_barrier`](Self::wait_barrier), but its transfers may still be in flight.
-    ///
-    /// # Errors
-    ///
-    /// If the SPE has arrived already and not passed.
-    #[inline]
-    pub fn arrive(&self) -> Result<()> {
-        self.arrive_with(|_| None)
-    }
-
-    /// Arrives once the earlier commands of `tag` are complete, as [`signal_after`](Self::signal_after)
-    /// sends.
-    pub fn arrive_after(&self, tag: Tag) -> Result<()> {
-        self.arrive_with(|_| Some(tag))
-    }
-
-    /// Arrives with the signal to each SPE, this one too, held behind the tag that `after` gives.
-    #[inline]
-    pub fn arrive_with(&self, after: impl Fn(usize) -> Option<Tag>) -> Result<()> {
-        let (core, start, mut seat) = (&self.core, self.core.now(), self.core.seat.get());
-        if seat.arrived {
-            return Err(Error::BarrierOrder { spe: self.id() });
-        }
-        let signals = core.machine.barrier.arrive(&mut seat);
-        core.seat.set(seat);
-        signals.for_each(|(peer, register, bits)| core.send(peer, register, bits, after(peer)));
-        Doorbell::ring_all(core.machine.eib.ports[..self.count()].iter().map(|port| &*port.bell));
-        core.help();
-        core.record(What::Arrive, start);
-        Ok(())
-    }
-
-    /// Passes the barrier if every SPE has arrived, and says whether it did.
-    ///
-    /// # Errors
-    ///
-    /// If the SPE has not arrived.
-    pub fn poll_barrier(&self) -> Result<bool> {
-        self.check_arrived()?;
-        self.core.poll().map(|()| self.try_pass())
-    }
-
-    /// Waits until every SPE has arrived.
-    ///
-    /// # Errors
-    ///
-    /// If the SPE has not arrived, or another has finished without arriving.
-    #[inline]
-    pub fn wait_barrier(&self) -> Result<()> {
-        self.check_arrived()?;
-        let core = &self.core;
-        let deserted = || core.finished() & !core.machine.barrier.arrivals(&core.seat.get()) != 0;
-        core.wait("barrier", self.id(), || self.try_pass().then_some(()), deserted)
-    }
-
-    #[inline]
-    fn check_arrived(&self) -> Result<()> {
-        if self.core.seat.get().arrived {
-            Ok(())
-        } else {
-            Err(Error::BarrierOrder { spe: self.id() })
-        }
-    }
-
-    #[inline]
-    fn try_pass(&self) -> bool {
-        let mut seat = self.core.seat.get();
-        let passed = self.core.machine.barrier.poll(&mut seat);
-        self.core.seat.set(seat);
-        passed
     }
 }

@@ -120,6 +120,17 @@ pub struct Slots {
 }
 
 impl Slots {
+    pub fn none() -> &'static Self {
+        static NONE: Slots = Slots { layouts: Vec::new(), states: Vec::new(), ends: [0; MAX_SPES] };
+        &NONE
+    }
+
+    /// The same slots. If there are none, every core has them in its cache already.
+    #[inline]
+    pub fn shared(&self) -> &Self {
+        if self.layouts.is_empty() { Self::none() } else { self }
+    }
+
     pub fn declare<T: Pod>(
         &mut self,
         owner: usize,

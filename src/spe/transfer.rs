@@ -141,7 +141,7 @@ impl Core<'_> {
     }
 
     #[inline]
-    fn wait_all(&self, tags: Tags) {
+    pub(super) fn wait_all(&self, tags: Tags) {
         if self.machine.eib.bus == Bus::Dma {
             self.stall(tags, || (self.port.idle(tags) == tags).then_some(()));
         }

@@ -9,7 +9,12 @@ const POLLS: usize = 16;
 /// sooner, and a yield costs a system call.
 const SELFISH: Duration = Duration::from_micros(5);
 
-/// How a thread waits before it gives up and sleeps.
+/// How a thread waits without sleeping, before it gives up.
+///
+/// ```
+/// let spin = cellrt::Spin { time: std::time::Duration::from_micros(10), crowded: false };
+/// assert_eq!(spin.until(|| None::<()>), None);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Spin {
     /// For how long.
@@ -19,7 +24,8 @@ pub struct Spin {
 }
 
 impl Spin {
-    /// Polls `ready` until it gives a value or the time is up.
+    /// Polls `ready` until it gives a value or the time is up. Offers the core to other threads
+    /// after 5 µs, or at once if crowded.
     #[inline]
     pub fn until<R>(self, mut ready: impl FnMut() -> Option<R>) -> Option<R> {
         let mut start = None;

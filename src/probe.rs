@@ -1,0 +1,121 @@
+//! How fast one core can compute, with the back end that plans use.
+//!
+//! ```
+//! let simd = cellrt::Simd::detect()?;
+//! let (peak, cached) = (cellrt::probe::peak(simd)?, cellrt::probe::streaming(simd, 4096)?);
+//! println!("{:.0} GFLOPS in registers, {cached:.0} in L1", peak.multiply_add[0]);
+//! # Ok::<(), cellrt::Error>(())
+//! ```
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use crate::eib::Arena;
+use crate::simd::{Real, Simd, Vector, WithVector};
+use crate::{Error, Result};
+
+/// Independent chains: enough for two pipes with a latency of six, and few enough for 16 registers.
+const CHAINS: usize = 12;
+
+/// The GFLOPS of loops that stay in registers, in `f32` and in `f64`. The [module](self) has an example.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Peak {
+    /// Two flops per lane and instruction.
+    pub multiply_add: [f64; 2],
+    /// One.
+    pub multiply: [f64; 2],
+}
+
+/// Measures the calling thread's peak, for about a tenth of a second.
+///
+/// # Errors
+///
+/// If this CPU lacks the back end.
+pub fn peak(simd: Simd) -> Result<Peak> {
+    fn both<const ADDS: bool>(simd: Simd) -> [f64; 2] {
+        let all = usize::MAX;
+        [
+            simd.with_vector::<f32, _>(all, Chains::<ADDS>),
+            simd.with_vector::<f64, _>(all, Chains::<ADDS>),
+        ]
+    }
+    simd.check()?;
+    Ok(Peak { multiply_add: both::<true>(simd), multiply: both::<false>(simd) })
+}
+
+/// The GFLOPS of passes that multiply and add to each `f32` in a working set of `bytes`.
+///
+/// # Errors
+///
+/// If this CPU lacks the back end, or unless the set has from 1 KiB to 1 GiB.
+pub fn streaming(simd: Simd, bytes: usize) -> Result<f64> {
+    simd.check()?;
+    Error::check_range("the bytes of a working set", 1 << 10, 1 << 30, bytes)?;
+    Ok(simd.with_vector::<f32, _>(usize::MAX, Passes(Arena::new(bytes))))
+}
+
+/// The best rate of `run`, which does `flops`, over at least three runs and 25 ms.
+fn best_gflops(flops: usize, mut run: impl FnMut()) -> f64 {
+    let (start, mut best, mut runs) = (Instant::now(), Duration::MAX, 0);
+    while runs < 3 || start.elapsed() < Duration::from_millis(25) {
+        let began = Instant::now();
+        run();
+        (best, runs) = (best.min(began.elapsed()), runs + 1);
+    }
+    flops as f64 / best.as_nanos() as f64
+}
+
+struct Chains<const ADDS: bool>;
+
+impl<T: Real, const ADDS: bool> WithVector<T> for Chains<ADDS> {
+    type Output = f64;
+
+    unsafe fn run<V: Vector<Real = T>>(self) -> f64 {
+        const STEPS: usize = 1 << 15;
+        // SAFETY: the caller's promise.
+        best_gflops(STEPS * CHAINS * V::LANES * (1 + usize::from(ADDS)), || unsafe {
+            V::enter(
+                #[inline(always)]
+                || {
+                    let one = V::splat(black_box(T::nearest(1.0)));
+                    let mut values = black_box([one; CHAINS]);
+                    for _ in 0..STEPS {
+                        for x in &mut values {
+                            *x = if ADDS { x.mul_add(one, one) } else { *x * one };
+                        }
+                    }
+                    black_box(values);
+                },
+            );
+        })
+    }
+}
+
+struct Passes(Arena);
+
+impl WithVector<f32> for Passes {
+    type Output = f64;
+
+    unsafe fn run<V: Vector<Real = f32>>(self) -> f64 {
+        let (start, groups) =
+            (self.0.start().cast::<[V; 8]>(), self.0.bytes() / size_of::<[V; 8]>());
+        let passes = (1usize << 14).div_ceil(groups);
+        // SAFETY: the caller's promise, and the arena is aligned, initialised and ours alone.
+        best_gflops(passes * groups * 8 * V::LANES * 2, || unsafe {
+            V::enter(
+                #[inline(always)]
+                || {
+                    let half = V::splat(0.5);
+                    for _ in 0..passes {
+                        for group in std::slice::from_raw_parts_mut(black_box(start), groups) {
+                            for x in group {
+                                *x = x.mul_add(half, half);
+                            }
+                        }
+                    }
+                },
+            );
+        })
+    }
+}
