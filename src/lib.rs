@@ -44,4 +44,5 @@ pub use trace::{Interval, Kind, Shares, Summary, Timeline, TimelineLayer};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/spe-programs.md")]
+#[doc = include_str!("../docs/barriers.md")]
 struct Manual;

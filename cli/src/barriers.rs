@@ -72,6 +72,7 @@ struct Figures {
     cpu_ns_per_round: Option<u128>,
     messages_per_round: Option<f64>,
     hidden_ns_per_round: u128,
+    one_signal_ns: Option<u128>,
 }
 
 #[derive(Serialize)]
@@ -97,6 +98,7 @@ impl Row {
             cpu_ns_per_round: report.cpu_time.map(|time| time.as_nanos()),
             messages_per_round: report.messages,
             hidden_ns_per_round: report.hidden.as_nanos(),
+            one_signal_ns: report.signal.map(|time| time.as_nanos()),
         });
         let fault = report.fault.map(|fault| fault.to_string());
         Self { variant: variant.into(), rounds: report.rounds, fault, figures }
@@ -152,13 +154,19 @@ impl Results for Outcome {
             writeln!(out, "SPEs outnumber cores, so the times are mostly the scheduler's.")?;
         }
         let width = self.variants.iter().map(|row| row.variant.len()).fold(7, usize::max);
-        let line = |out: &mut dyn Write, name: &str, cells: [String; 9]| {
+        let line = |out: &mut dyn Write, name: &str, cells: [String; 10]| {
             writeln!(out, "{name:<width$}{}", cells.map(|cell| format!(" {cell:>8}")).concat())
         };
         let (latency, costs) = (" last arrival to last exit ", " per round ");
-        writeln!(out, "\n{:width$} {:8} {latency:-^35} {:>8} {costs:-^26}", "", "", "exit")?;
-        let heads =
-            ["rounds", "median", "99%", "99.9%", "max", "spread", "CPU", "messages", "hidden"];
+        writeln!(
+            out,
+            "\n{:width$} {:8} {latency:-^35} {:>8} {costs:-^26} {:>8}",
+            "", "", "exit", "one"
+        )?;
+        let heads = [
+            "rounds", "median", "99%", "99.9%", "max", "spread", "CPU", "messages", "hidden",
+            "signal",
+        ];
         line(out, "variant", heads.map(String::from))?;
         for Row { variant, rounds, figures, .. } in &self.variants {
             let Some(figures) = figures else {
@@ -176,9 +184,14 @@ impl Results for Outcome {
                 figures.hidden_ns_per_round,
             ]
             .map(|number| number.to_string());
-            let cpu = figures.cpu_ns_per_round.map_or("-".into(), |cpu| cpu.to_string());
+            let [cpu, signal] = [figures.cpu_ns_per_round, figures.one_signal_ns]
+                .map(|ns| ns.map_or("-".into(), |ns| ns.to_string()));
             let messages = figures.messages_per_round.map_or("-".into(), |it| format!("{it:.1}"));
-            line(out, variant, [rounds, median, p99, p99_9, max, spread, cpu, messages, hidden])?;
+            line(
+                out,
+                variant,
+                [rounds, median, p99, p99_9, max, spread, cpu, messages, hidden, signal],
+            )?;
         }
         Ok(())
     }

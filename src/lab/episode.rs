@@ -10,7 +10,7 @@ use crossbeam_utils::CachePadded;
 
 use super::script::{MAX_ROUNDS, Pattern, Script, work};
 use super::watchdog::Stage;
-use crate::{Barrier, Result, Runtime, Spin};
+use crate::{Barrier, Result, Runtime, Signal, Spe, Spin};
 
 /// The record of an episode. The watchdog reads it while SPEs still write it.
 pub struct Episode {
@@ -79,6 +79,9 @@ pub fn play_all<B: Barrier>(stage: &Stage, new: impl Fn(usize) -> B) -> Result<(
         let limit = Spin { time: stage.wait_limit(), crowded: stage.spes > runtime.cores() };
         let parts = (0..stage.spes).map(|_| CachePadded::default()).collect();
         let episode = Arc::new(Episode { number, script, parts, start: Instant::now() });
+        if script.pattern == Pattern::Tight && stage.spes > 1 && spread.cores() > 1 {
+            stage.note_signal(time_a_signal(&spread)?);
+        }
         let barrier = new(stage.spes);
         stage.begin(episode.clone());
         runtime.run(&episode.parts, |spe, part| {
@@ -96,6 +99,23 @@ pub fn play_all<B: Barrier>(stage: &Stage, new: impl Fn(usize) -> B) -> Result<(
         }
     }
     Ok(())
+}
+
+/// The time that a signal takes between the first two SPEs now.
+fn time_a_signal(runtime: &Runtime) -> Result<Duration> {
+    const TRIPS: u32 = 16;
+    let rally = |spe: &Spe, id: usize| {
+        spe.arrive().and_then(|()| spe.wait_barrier())?;
+        let start = Instant::now();
+        for trip in 0..TRIPS {
+            match trip as usize % 2 == id {
+                true => spe.signal(1 - id, Signal::First, 1)?,
+                false => _ = spe.read_signal(Signal::First)?,
+            }
+        }
+        Ok(start.elapsed() / TRIPS)
+    };
+    Ok(runtime.run(0..2, rally)?[0])
 }
 
 impl Episode {

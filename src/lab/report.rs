@@ -38,6 +38,9 @@ pub struct Report {
     /// The time per round that working between arriving and waiting saved, against the same episode
     /// with that work after the wait: the median over such pairs.
     pub hidden: Duration,
+    /// The median time of a signal between two SPEs during the test, if they have two cores. A
+    /// virtual machine's cores move, so compare only reports in which this is alike.
+    pub signal: Option<Duration>,
 }
 
 /// A distribution of times, to three digits. [`Report`] has an example.
@@ -51,7 +54,7 @@ pub struct Percentiles {
 }
 
 /// Nanoseconds, in memory that does not grow with their number.
-struct Distribution(Histogram<u64>);
+pub struct Distribution(Histogram<u64>);
 
 impl Default for Distribution {
     fn default() -> Self {
@@ -60,7 +63,7 @@ impl Default for Distribution {
 }
 
 impl Distribution {
-    fn add(&mut self, nanoseconds: u64) {
+    pub fn add(&mut self, nanoseconds: u64) {
         self.0.record(nanoseconds).expect("it grows to fit");
     }
 
@@ -82,6 +85,7 @@ pub struct Figures {
     latency: Distribution,
     exit_spread: Distribution,
     hidden: Distribution,
+    pub signal: Distribution,
     /// The rounds and nanoseconds of the last split episode.
     split: (usize, u64),
 }
@@ -129,6 +133,7 @@ impl Figures {
             cpu_time: self.cpu.map(|cpu| cpu.div_f64(self.measured as f64)),
             messages: self.messages.map(|messages| messages as f64 / self.measured as f64),
             hidden: self.hidden.percentiles().median,
+            signal: (!self.signal.0.is_empty()).then(|| self.signal.percentiles().median),
         }
     }
 }

@@ -49,6 +49,10 @@ impl Stage {
         self.state.lock().current = Some(episode);
     }
 
+    pub fn note_signal(&self, time: Duration) {
+        self.state.lock().figures.signal.add(time.as_nanos() as u64);
+    }
+
     /// Judges an episode that has ended, and says whether to go on.
     pub fn conclude(&self, episode: &Episode) -> bool {
         let state = &mut *self.state.lock();

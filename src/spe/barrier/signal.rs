@@ -6,7 +6,7 @@
 //! A fast SPE may arrive at the next barrier while a slow one has not yet read this one's bits, and
 //! in one register the two bits would merge and one be lost. So rounds alternate between two
 //! registers. No SPE can be two rounds ahead: to pass the next one it needs the slow SPE's bit,
-//! which is sent only after that SPE has cleared this round's register.
+//! which that SPE sends only after it has cleared this round's register.
 
 use crossbeam_utils::CachePadded;
 
@@ -15,17 +15,17 @@ use crate::eib::Register;
 
 /// A seat's step is the mask of the bits that it waits for.
 pub struct SignalBarrier {
-    /// Two neighbours share a line, so that sending to one fetches what it has sent to the other.
-    registers: Box<[CachePadded<[[Register; 2]; 2]>]>,
+    /// Each in a line of its own: a round took 69 ns so, and 88 to 108 with any two together.
+    registers: Box<[[CachePadded<Register>; 2]]>,
 }
 
 impl SignalBarrier {
     pub fn new(seats: usize) -> Self {
-        Self { registers: (0..seats.div_ceil(2)).map(|_| CachePadded::default()).collect() }
+        Self { registers: (0..seats).map(|_| Default::default()).collect() }
     }
 
     fn register(&self, owner: usize, round: u64) -> &Register {
-        &self.registers[owner / 2][owner % 2][round as usize % 2]
+        &self.registers[owner][round as usize % 2]
     }
 
     /// Arrives, but leaves it to the caller to deliver each `(peer, register, bits)`, at any time
@@ -49,7 +49,6 @@ impl SignalBarrier {
         let Seat { id, count, round, .. } = *seat;
         seat.step = (u32::MAX >> (32 - count)) ^ (u32::from(!to_itself) << id);
         seat.messages += count as u64 - 1;
-        // Clearing this late takes the cache line once for both writes.
         self.register(id, round - 1).clear();
         // Each SPE starts with a different peer.
         let peers = (id + 1..count).chain(0..id + usize::from(to_itself));
@@ -68,7 +67,7 @@ impl BuiltIn for SignalBarrier {
     }
 
     fn reset(&self) {
-        self.registers.iter().flat_map(|line| line.as_flattened()).for_each(Register::reset);
+        self.registers.as_flattened().iter().for_each(|register| register.reset());
     }
 
     fn as_signals(&self) -> Option<&SignalBarrier> {
