@@ -109,8 +109,8 @@ fn the_lab_returns_from_a_barrier_that_never_does() {
     );
 
     let sticks = test(|id, round| {
-        while (id, round) == (1, 3) {
-            std::thread::park()
+        if (id, round) == (1, 3) {
+            std::thread::sleep(Duration::MAX)
         }
     })
     .unwrap();
