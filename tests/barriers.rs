@@ -71,6 +71,11 @@ fn an_spe_may_finish_once_it_has_arrived_but_not_before() {
     // With the pause, the waiters are asleep by the time that it finishes.
     for (builder, pause) in builders(5).flat_map(|builder| [(builder.clone(), 0), (builder, 2)]) {
         let runtime = builder.build().unwrap();
+        let awaited = |spe: &Spe, id| match id {
+            0 => spe.arrive(),
+            _ => spe.read_signal(Signal::First).map(drop),
+        };
+        assert_eq!(runtime.run(0..2, awaited), Err(Error::Deserted { spe: 1, on: "signal" }));
         for leaver in 0..5 {
             let leaving = |last: fn(&Spe) -> Result<()>| {
                 runtime.run(0..5, |spe, id| {

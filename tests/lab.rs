@@ -115,7 +115,8 @@ fn the_lab_returns_from_a_barrier_that_never_does() {
     })
     .unwrap();
     let FaultKind::Hang { positions, .. } = sticks.fault.unwrap().kind else { panic!() };
-    assert_eq!(positions, vec![Position::Waiting { round: 3, peers: vec![] }; 3]);
+    let waiting = Position::Waiting { round: 3, peers: vec![1] };
+    assert_eq!(positions, [waiting.clone(), Position::Arriving { round: 3 }, waiting]);
 }
 
 /// Wakes one sleeper where it should wake all.

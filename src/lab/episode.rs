@@ -1,9 +1,9 @@
 //! Playing episodes, and keeping their record.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
@@ -40,7 +40,7 @@ impl Times {
         (0..MAX_ROUNDS).map_while(|round| self.get(round)).count()
     }
 
-    fn set(&self, round: usize, time: u64) {
+    pub fn set(&self, round: usize, time: u64) {
         self.0[round].store(time, Relaxed);
     }
 }
@@ -48,6 +48,9 @@ impl Times {
 /// What one SPE did.
 #[derive(Default)]
 pub struct Part {
+    /// Just before it called `arrive`.
+    pub arriving: Times,
+    /// 1 once that call had returned.
     pub arrived: Times,
     pub passed: Times,
     /// What it writes for its peers before each arrival.
@@ -70,20 +73,25 @@ pub struct Costs {
 pub fn play_all<B: Barrier>(stage: &Stage, new: impl Fn(usize) -> B) -> Result<()> {
     let start = || Runtime::builder().spes(stage.spes).build();
     let spread = start()?;
-    // A runtime keeps to the cores of the thread that builds it, which here is the lab's own.
-    let first = core_affinity::get_core_ids().into_iter().flatten().next();
-    first.map(core_affinity::set_for_current);
-    let crowded = start()?;
+    // A runtime keeps to the cores of the thread that builds it.
+    let confined = || {
+        core_affinity::get_core_ids()
+            .into_iter()
+            .flatten()
+            .next()
+            .map(core_affinity::set_for_current);
+        start()
+    };
+    let crowded =
+        std::thread::scope(|scope| scope.spawn(confined).join().expect("it returns errors"))?;
     for (number, script) in (0..).zip(Script::all(stage.seed, stage.rounds)) {
         let runtime = if script.pattern == Pattern::Crowded { &crowded } else { &spread };
         let limit = Spin { time: stage.wait_limit(), crowded: stage.spes > runtime.cores() };
-        let parts = (0..stage.spes).map(|_| CachePadded::default()).collect();
-        let episode = Arc::new(Episode { number, script, parts, start: Instant::now() });
         if script.pattern == Pattern::Tight && stage.spes > 1 && spread.cores() > 1 {
             stage.note_signal(time_a_signal(&spread)?);
         }
+        let episode = stage.begin(number, script);
         let barrier = new(stage.spes);
-        stage.begin(episode.clone());
         runtime.run(&episode.parts, |spe, part| {
             spe.arrive().and_then(|()| spe.wait_barrier())?;
             let play = || episode.play(spe.id(), &barrier, limit, stage);
@@ -94,7 +102,8 @@ pub fn play_all<B: Barrier>(stage: &Stage, new: impl Fn(usize) -> B) -> Result<(
             }
             Ok(())
         })?;
-        if !stage.conclude(&episode) {
+        drop(barrier);
+        if !stage.conclude(&episode, None) {
             break;
         }
     }
@@ -119,7 +128,12 @@ fn time_a_signal(runtime: &Runtime) -> Result<Duration> {
 }
 
 impl Episode {
-    fn now(&self) -> u64 {
+    pub fn new(number: u64, script: Script, spes: usize) -> Self {
+        let parts = (0..spes).map(|_| CachePadded::default()).collect();
+        Self { number, script, parts, start: Instant::now() }
+    }
+
+    pub fn now(&self) -> u64 {
         self.start.elapsed().as_nanos() as u64 + 1
     }
 
@@ -129,8 +143,9 @@ impl Episode {
         for (round, cue) in self.script.cues(id, count).enumerate() {
             work(cue.before);
             own.data.set(round, 1);
-            own.arrived.set(round, self.now());
+            own.arriving.set(round, self.now());
             barrier.arrive(&mut seat);
+            own.arrived.set(round, 1);
             let (mut passed, mut rest) = (false, cue.between);
             if cue.between > 0 {
                 work(cue.between / 2);
@@ -145,8 +160,11 @@ impl Episode {
                     }
                 }
             }
-            own.passed.set(round, self.now());
-            if let Some(peer) = self.parts.iter().position(|part| part.data.get(round).is_none()) {
+            // Reading the clock orders loads, so where no latency is wanted the check comes first.
+            let early = (cue.between == 0).then(|| self.now());
+            let missed = self.parts.iter().position(|part| part.data.get(round).is_none());
+            own.passed.set(round, early.unwrap_or_else(|| self.now()));
+            if let Some(peer) = missed {
                 own.missed.get_or_init(|| (round, peer));
             }
             work(rest + cue.after);

@@ -53,6 +53,8 @@ pub enum FaultKind {
 pub enum Position {
     /// It had arrived in `round` and not passed. `peers` had not arrived.
     Waiting { round: usize, peers: Vec<usize> },
+    /// Its call to arrive in `round` had not returned.
+    Arriving { round: usize },
     /// It had yet to arrive in `round`.
     Coming { round: usize },
     /// It had passed every round.
@@ -72,7 +74,7 @@ impl Fault {
             let passes = parts().filter_map(|(spe, part)| Some((part.passed.get(round)?, spe)));
             let (passed, spe) = passes.min()?;
             let (peer, _) =
-                parts().find(|(_, it)| it.arrived.get(round).is_none_or(|at| at > passed))?;
+                parts().find(|(_, it)| it.arriving.get(round).is_none_or(|at| at > passed))?;
             Some(FaultKind::LeftEarly { round, spe, peer })
         };
         let missed = missed.map(|((round, peer), spe)| {
@@ -90,7 +92,8 @@ impl Fault {
         let (parts, rounds) = (&episode.parts, episode.script.rounds);
         let positions = parts.iter().map(|part| match part.passed.count() {
             round if round == rounds => Position::Finished,
-            round if part.arrived.get(round).is_none() => Position::Coming { round },
+            round if part.arriving.get(round).is_none() => Position::Coming { round },
+            round if part.arrived.get(round).is_none() => Position::Arriving { round },
             round => {
                 let absent = |&peer: &usize| parts[peer].arrived.get(round).is_none();
                 Position::Waiting { round, peers: (0..parts.len()).filter(absent).collect() }
@@ -134,6 +137,7 @@ impl fmt::Display for Position {
                 let peers: Vec<_> = peers.iter().map(usize::to_string).collect();
                 write!(f, "waits in round {round} for SPE {}", peers.join(", "))
             }
+            Self::Arriving { round } => write!(f, "is stuck while arriving in round {round}"),
             Self::Coming { round } => write!(f, "has yet to arrive in round {round}"),
             Self::Finished => write!(f, "has finished"),
         }

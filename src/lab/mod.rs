@@ -107,7 +107,7 @@ impl Lab {
     pub fn test_variant(&self, variant: Variant) -> Result<Report> {
         let mut report = self.test(move |count| variant.build(count))?;
         if report.fault.is_none() {
-            report.fault = self.test_transfers(variant, true)?;
+            report.fault = self.clone().progress(drop).test_transfers(variant, true)?;
         }
         Ok(report)
     }
@@ -117,7 +117,8 @@ impl Lab {
     /// the put, it overtakes that, and the fault is an early read.
     pub fn test_transfers(&self, variant: Variant, fenced: bool) -> Result<Option<Fault>> {
         self.check()?;
-        transfers::test(self, variant, fenced)
+        Ok(watchdog::supervise(self, move |stage| transfers::play_all(stage, variant, fenced))?
+            .fault)
     }
 
     fn check(&self) -> Result<()> {

@@ -108,7 +108,7 @@ impl Figures {
             times.fold((u64::MAX, 0), |(first, last), time| (first.min(time), last.max(time)))
         };
         let end = costs().map(|costs| costs.end).max().unwrap_or(0);
-        let length = end.saturating_sub(range(|part| &part.arrived, 0).0);
+        let length = end.saturating_sub(range(|part| &part.arriving, 0).0);
         if pattern == Pattern::Split {
             self.split = (rounds, length);
             return;
@@ -118,7 +118,7 @@ impl Figures {
         }
         for round in 0..rounds {
             let (first_exit, last_exit) = range(|part| &part.passed, round);
-            self.latency.add(last_exit.saturating_sub(range(|part| &part.arrived, round).1));
+            self.latency.add(last_exit.saturating_sub(range(|part| &part.arriving, round).1));
             self.exit_spread.add(last_exit.saturating_sub(first_exit));
         }
     }

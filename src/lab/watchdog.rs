@@ -5,16 +5,17 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use super::episode::Episode;
 use super::report::Figures;
+use super::script::Script;
 use super::{Fault, Lab, Report};
 use crate::{Error, Result};
 
-/// How often the watchdog looks. It counts looks and not time, so a suspended process is no hang.
+/// How often the watchdog looks. A gap counts as four of these at most, so a suspended process is no hang.
 const TICK: Duration = Duration::from_millis(50);
 
 /// What the episodes and the watchdog share.
@@ -45,8 +46,8 @@ impl Stage {
         self.over.load(Relaxed)
     }
 
-    pub fn begin(&self, episode: Arc<Episode>) {
-        self.state.lock().current = Some(episode);
+    pub fn begin(&self, number: u64, script: Script) -> Arc<Episode> {
+        self.state.lock().current.insert(Arc::new(Episode::new(number, script, self.spes))).clone()
     }
 
     pub fn note_signal(&self, time: Duration) {
@@ -54,10 +55,10 @@ impl Stage {
     }
 
     /// Judges an episode that has ended, and says whether to go on.
-    pub fn conclude(&self, episode: &Episode) -> bool {
+    pub fn conclude(&self, episode: &Episode, fault: Option<Fault>) -> bool {
         let state = &mut *self.state.lock();
         if state.fault.is_none() {
-            state.fault = Fault::find(episode, self.seed);
+            state.fault = fault.or_else(|| Fault::find(episode, self.seed));
         }
         if state.fault.is_none() {
             state.figures.add(episode);
@@ -71,7 +72,7 @@ impl Stage {
     fn progress(&self) -> (u64, Option<usize>) {
         let state = self.state.lock();
         let steps = state.current.as_ref().map(|episode| {
-            episode.parts.iter().map(|part| part.arrived.count() + part.passed.count()).sum()
+            episode.parts.iter().map(|part| part.arriving.count() + part.passed.count()).sum()
         });
         (state.figures.rounds, steps)
     }
@@ -105,15 +106,16 @@ pub fn supervise(
     let thread = thread.map_err(|error| Error::Spawn { reason: error.to_string() })?;
     let has_ended = |within| ended.recv_timeout(within) == Err(RecvTimeoutError::Disconnected);
 
-    let (mut last, mut still) = ((0, None), Duration::ZERO);
+    let (mut last, mut still, mut looked) = ((0, None), Duration::ZERO, Instant::now());
     while !stage.is_over() && !has_ended(TICK) {
         let now = stage.progress();
-        (lab.progress)(now.0);
-        still = if now == last && now.1.is_some() { still + TICK } else { Duration::ZERO };
+        let gap = std::mem::replace(&mut looked, Instant::now()).elapsed().min(4 * TICK);
+        still = if now == last && now.1.is_some() { still + gap } else { Duration::ZERO };
         last = now;
         if still >= watchdog.max(TICK) {
             stage.declare_hang();
         }
+        (lab.progress)(now.0);
     }
     if has_ended(stage.wait_limit()) {
         thread.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload))?;

@@ -103,22 +103,27 @@ impl Machine {
         let next = || desk.accept().map(Some).or_else(|| self.is_quitting().then_some(None));
         let mut spin = self.spin;
         while let Some(task) = bell.wait(spin, next) {
-            self.act(id, task, || desk.finish());
+            let Task { count, number, host, .. } = task;
+            self.act(id, task);
+            desk.finish();
+            self.ring_after_part(count, number);
             // The caller needs this core to learn that the job is done.
-            spin.crowded = self.spin.crowded || task.host == Some(id as u8);
+            spin.crowded = self.spin.crowded || host == Some(id as u8);
         }
     }
 
     /// Does the part of SPE `id`, on its own thread or on a caller that stands in for it.
-    pub fn act(&self, id: usize, task: Task<'_>, finish: impl FnOnce()) {
+    pub fn act(&self, id: usize, task: Task<'_>) {
         let arrivals = self.play(id, id, task);
         self.desks[id].sign_off(task.number, arrivals);
-        finish();
-        // Peers may be waiting for this SPE. The flag is read lazily, after the ring's fence.
-        let waiting = |&peer: &usize| {
-            self.messaged.load(Relaxed) && !self.desks[peer].has_finished(task.number)
-        };
-        let peers = (0..task.count).filter(waiting).map(|peer| &*self.eib.ports[peer].bell);
+    }
+
+    /// Wakes those in job `number` of `count` SPEs who may be waiting for one that has signed off.
+    pub fn ring_after_part(&self, count: usize, number: u64) {
+        // The flag is read lazily, after the ring's fence.
+        let waiting =
+            |&peer: &usize| self.messaged.load(Relaxed) && !self.desks[peer].has_finished(number);
+        let peers = (0..count).filter(waiting).map(|peer| &*self.eib.ports[peer].bell);
         Doorbell::ring_all(peers.chain([&*self.caller]));
     }
 

@@ -154,9 +154,8 @@ pub struct Ppe<'job> {
     machine: &'job Machine,
     count: usize,
     job: u64,
-    spin: Spin,
-    /// Only one thread may wait behind the caller's bell.
-    not_sync: std::marker::PhantomData<std::cell::Cell<()>>,
+    /// Not `Sync`, and so neither is this: only one thread may wait behind the caller's bell.
+    spin: &'job dyn Fn() -> Spin,
 }
 
 impl<'job> Ppe<'job> {
@@ -165,10 +164,10 @@ impl<'job> Ppe<'job> {
         machine: &'job Machine,
         count: usize,
         job: u64,
-        spin: Spin,
+        spin: &'job dyn Fn() -> Spin,
         part: impl FnOnce(&Self) -> Result<()>,
     ) {
-        machine.attempt(|| part(&Self { machine, count, job, spin, not_sync: Default::default() }));
+        machine.attempt(|| part(&Self { machine, count, job, spin }));
         machine.mailboxes.ppe_present.store(false, Release);
         machine.ring_mail_waiters();
     }
@@ -180,7 +179,7 @@ impl<'job> Ppe<'job> {
         let look = || {
             machine.expect("mailbox", spe, attempt, || machine.desks[spe].has_finished(self.job))
         };
-        machine.mail(PPE, attempt, || machine.caller.wait(self.spin, look))
+        machine.mail(PPE, attempt, || machine.caller.wait((self.spin)(), look))
     }
 
     /// Writes to the inbound mailbox of SPE `spe`. Waits while that holds four words.

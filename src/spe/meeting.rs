@@ -137,11 +137,16 @@ impl Spe<'_, '_> {
 
     /// Ends this SPE's part in the barrier, and returns how often it arrived.
     pub(super) fn leave_barrier(&self) -> u64 {
-        if self.core.arrived.get() && self.core.machine.variant.relays() {
-            // Its peers need it to relay. If they cannot pass anyway, they find that out themselves.
+        let (core, round) = (&self.core, self.core.seat.borrow().round);
+        if core.arrived.get() && core.machine.variant.relays() {
+            // Its peers need it to relay, but must expect nothing else of it.
+            core.wait_all(Tags::ALL);
+            core.machine.desks[self.id()].sign_off(core.task.number, round);
+            core.machine.ring_after_part(core.task.count, core.task.number);
+            // If they cannot pass anyway, they find that out themselves.
             let _ = self.wait_barrier();
         }
-        self.core.seat.borrow().round
+        round
     }
 
     #[inline]

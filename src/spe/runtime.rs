@@ -189,19 +189,29 @@ impl Runtime {
         let host = cores.shared_with_caller(count);
         let own = host.filter(|_| matches!(caller, Caller::StandsIn));
         task.host = host.filter(|_| own.is_none()).map(|id| id as u8);
-        let threads = count + usize::from(machine.eib.has_engine()) + usize::from(own.is_none());
-        let spin = Spin { crowded: threads > cores.usable || task.host.is_some(), ..machine.spin };
+        // How the caller waits, given which SPEs are still at work.
+        let spin = || {
+            let is_busy = |id: &usize| !machine.desks[*id].has_finished(task.number);
+            let others = (0..count).filter(is_busy).count() + usize::from(machine.eib.has_engine());
+            Spin {
+                crowded: others >= cores.usable || host.as_ref().is_some_and(is_busy),
+                ..machine.spin
+            }
+        };
         if let Caller::Runs(_) = caller {
             machine.mailboxes.ppe_present.store(true, Relaxed);
         }
         // SAFETY: desks are idle between turns, and nothing unwinds before the wait for them.
         unsafe { machine.post(task, Terms::Order, (0..count).filter(|&id| Some(id) != own)) };
         match (caller, own) {
-            (Caller::Runs(part), _) => Ppe::play(machine, count, task.number, spin, part),
-            (_, Some(id)) => machine.act(id, task, || ()),
+            (Caller::Runs(part), _) => Ppe::play(machine, count, task.number, &spin, part),
+            (_, Some(id)) => {
+                machine.act(id, task);
+                machine.ring_after_part(count, task.number);
+            }
             (_, None) => {}
         }
-        machine.join(0..count, spin, call)
+        machine.join(0..count, spin(), call)
     }
 
     /// The SPEs that [`share`](Self::share) uses at most. More than one per core would not pay.

@@ -68,7 +68,7 @@ impl Spe<'_, '_> {
     ///
     /// # Errors
     ///
-    /// If all other SPEs have finished. And as for every wait and poll, [`Error::Aborted`] if another
+    /// If all other SPEs have finished. And as for every wait and poll, [`Aborted`](crate::Error::Aborted) if another
     /// part of the job has failed.
     pub fn read_signal(&self, signal: Signal) -> Result<u32> {
         let core = &self.core;

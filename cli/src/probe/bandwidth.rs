@@ -99,6 +99,7 @@ pub fn measure() -> Result<Section> {
         rows,
         note: format!(
             "To and from memory {} copied, and between SPEs {}.\n\
+             The other SPE does not read its blocks, so they stay in the copier's cache.\n\
              The Cell's are its peaks, and six SPEs shared its interleaved one.",
             copier(&one),
             copier(&two)
