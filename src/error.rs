@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Simd, SlotState};
+use crate::{MAX_LEN, Simd, SlotState};
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -12,16 +12,29 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// ```
 /// use cellrt::{Error, Fft};
 ///
-/// let error = Fft::<f32>::new(1000).unwrap_err();
-/// assert_eq!(error, Error::Length { len: 1000 });
-/// assert!(error.to_string().contains("512 and 1024"));
+/// let error = Fft::<f32>::new([1000, 1008])?.steps(3).unwrap_err();
+/// assert_eq!(error, Error::PrimeFactor { len: 1000, below: 990, above: Some(1001) });
+/// assert!(error.to_string().contains("990 and 1001"));
+/// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's text names its fields")]
 pub enum Error {
-    /// No plan has length `len`.
+    /// No plan has length `len`: it is 0, or above [`MAX_LEN`](crate::MAX_LEN).
     Length { len: usize },
+    /// No plan has this `shape`: it has no points, or more than [`MAX_LEN`](crate::MAX_LEN).
+    Shape { shape: Vec<usize> },
+    /// An array of `rank` axes has no `axis`, or that is named twice.
+    Axis { axis: usize, rank: usize },
+    /// The PFA paper's schedule has no length `len`. The nearest are `below` and `above`, if any.
+    PrimeFactor { len: usize, below: usize, above: Option<usize> },
+    /// The vector format has no width `got`.
+    Width { got: usize },
+    /// The settings of a plan, or a call of it, do not go together, and `what` says why.
+    Unsupported { what: &'static str },
+    /// The system refused `bytes` of memory.
+    Memory { bytes: usize },
     /// A buffer of `got` points is not a whole number of transforms of length `len`.
     Batch { len: usize, got: usize },
     /// `what` has `got` elements, and must have `expected`.
@@ -68,6 +81,10 @@ impl Error {
         if got == expected { Ok(()) } else { Err(Self::Size { what, expected, got }) }
     }
 
+    pub(crate) fn check_width(got: usize) -> Result<()> {
+        if [4, 8, 16, 32].contains(&got) { Ok(()) } else { Err(Self::Width { got }) }
+    }
+
     /// Checks that `what` is from `min` to `max`.
     #[inline]
     pub(crate) fn check_range(
@@ -83,20 +100,33 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Length { len } => {
-                let max = crate::MAX_LEN;
-                write!(f, "the length must be a power of two from 1 to {max}, not {len}")?;
-                if (1..max).contains(len) {
-                    let above = len.next_power_of_two();
-                    write!(f, " (the nearest are {} and {above})", above / 2)?;
-                }
-                Ok(())
+            Self::Length { len } => write!(f, "a length must be from 1 to {MAX_LEN}, not {len}"),
+            Self::Shape { shape } => {
+                write!(f, "a shape must have from 1 to {MAX_LEN} points, which {shape:?} has not")
             }
+            Self::Axis { axis, rank } if axis < rank => write!(f, "axis {axis} is named twice"),
+            Self::Axis { axis, rank } => write!(f, "an array of {rank} axes has no axis {axis}"),
+            Self::PrimeFactor { len, below, above } => {
+                write!(
+                    f,
+                    "steps need lengths that divide 720720 and fit in a local store, not {len}"
+                )?;
+                match above {
+                    Some(above) => write!(f, " (the nearest are {below} and {above})"),
+                    None => write!(f, " (the longest with these settings is {below})"),
+                }
+            }
+            Self::Width { got } => write!(f, "the vector format is 4, 8, 16 or 32 wide, not {got}"),
+            Self::Unsupported { what } => f.write_str(what),
+            Self::Memory { bytes } => write!(f, "there is no memory for {bytes} bytes"),
             Self::Batch { len, got } => {
                 write!(f, "{got} points are not a whole number of transforms of length {len}")
             }
             Self::Size { what, expected, got } => {
                 write!(f, "{what} must have {expected} elements, but has {got}")
+            }
+            Self::Range { what, min, max, got } if min == max => {
+                write!(f, "{what} must be {min}, not {got}")
             }
             Self::Range { what, min, max, got } => {
                 write!(f, "{what} must be from {min} to {max}, not {got}")

@@ -6,24 +6,30 @@ use cellrt::{Bus, Complex, Error, Fft, MAX_LEN, Norm, Simd};
 use common::reference::Reference;
 use common::*;
 
+/// The longest length of PFFTC.
+const LONG: usize = 1 << 16;
+
 fn lengths() -> impl Iterator<Item = usize> {
-    (0..=MAX_LEN.ilog2()).map(|bits| 1 << bits)
+    let others = [3, 7, 15, 60, 97, 1000, 1009, 1018, 5040, 20011, 48000];
+    (0..=LONG.ilog2()).map(|bits| 1 << bits).chain(others)
 }
 
 #[test]
 fn the_reference_agrees_with_the_definition_and_fails_nan() {
-    let (n, input) = (32, noise::<f64>(32, 1));
-    let bin = |k: usize| {
-        let term =
-            |(j, x)| x * Complex::cis(-std::f64::consts::TAU * (j * k % n) as f64 / n as f64);
-        input.iter().enumerate().map(term).sum::<Complex<f64>>()
-    };
-    let (reference, mut direct) =
-        (Reference::forward(&input, n), (0..n).map(bin).collect::<Vec<_>>());
-    assert!(reference.error(&direct) < 1e-15);
-    assert!(Reference::inverse(&direct, n).error(&input) < 1e-15);
-    direct[3].im = f64::NAN;
-    assert!(reference.error(&direct).is_nan());
+    for n in [32, 30, 2 * 101] {
+        let input = noise::<f64>(n, 1);
+        let bin = |k: usize| {
+            let term =
+                |(j, x)| x * Complex::cis(-std::f64::consts::TAU * (j * k % n) as f64 / n as f64);
+            input.iter().enumerate().map(term).sum::<Complex<f64>>()
+        };
+        let mut direct: Vec<_> = (0..n).map(bin).collect();
+        let reference = Reference::forward(&input, &[n], &[0]);
+        assert!(reference.error(&direct) < 1e-15);
+        assert!(Reference::forward(&direct, &[n], &[0]).reversed(&[n], &[0]).error(&input) < 1e-15);
+        direct[3].im = f64::NAN;
+        assert!(reference.error(&direct).is_nan());
+    }
 }
 
 fn every_length<T: Sample>() {
@@ -90,8 +96,8 @@ fn the_dma_bus_is_accurate_and_gives_the_same_bits_on_any_number_of_spes() {
 
 #[test]
 fn shared_batches_have_the_bits_of_the_calling_thread() {
-    let input = noise::<f32>(5 * MAX_LEN, 2);
-    for n in [1, 8, 128, 2048, 16384, MAX_LEN] {
+    let input = noise::<f32>(5 * LONG, 2);
+    for n in [1, 8, 128, 2048, 16384, LONG] {
         let [forward, inverse] = both_ways(&mut Fft::new(n).unwrap(), &input);
         for spes in [1, 2, 8] {
             let shared =
@@ -124,10 +130,10 @@ fn any_alignment_gives_the_same_bits_and_touches_nothing_else() {
 
 #[test]
 fn each_norm_scales_as_numpy_does() {
-    for n in [1, 4, 64, 1024, 16384] {
+    for n in [1, 4, 64, 1024, 16384, 1 << 18] {
         let (input, size) = (noise::<f64>(n, 5), n as f64);
         let plain = both_ways(&mut Fft::new(n).unwrap().norm(Norm::None), &input);
-        assert!(Reference::forward(&input, n).error(&plain[0]) < 1e-15);
+        assert!(Reference::forward(&input, &[n], &[0]).error(&plain[0]) < 1e-15);
         // These lengths are squares of powers of two, so the scaling is exact.
         let norms = [
             (Norm::Backward, [1.0, size]),
@@ -148,7 +154,7 @@ fn each_norm_scales_as_numpy_does() {
 
 #[test]
 fn a_nan_stays_in_its_row() {
-    for n in [2, 32, 256, 4096, 32768] {
+    for n in [2, 15, 32, 256, 1000, 1009, 1018, 4096, 32768, 48000] {
         let (mut fft, mut input) = (Fft::<f32>::new(n).unwrap(), noise(3 * n, 6));
         let ([clean, _], mut output) = (both_ways(&mut fft, &input), dirty(3 * n));
         input[n + 1].re = f32::NAN;
@@ -162,7 +168,7 @@ fn a_nan_stays_in_its_row() {
 
 #[test]
 fn bad_arguments_are_errors_that_change_nothing() {
-    for len in [0, 3, 1000, 2 * MAX_LEN, usize::MAX, 1 << (usize::BITS - 1)] {
+    for len in [0, MAX_LEN + 1, usize::MAX, 1 << (usize::BITS - 1)] {
         let error = Fft::<f32>::new(len).unwrap_err();
         assert_eq!(error, Error::Length { len });
         assert!(error.to_string().contains(&len.to_string()));
@@ -184,7 +190,7 @@ fn bad_arguments_are_errors_that_change_nothing() {
 
 #[test]
 fn threads_plan_run_and_drop_at_once() {
-    let input = noise::<f32>(4 * MAX_LEN, 8);
+    let input = noise::<f32>(4 * LONG, 8);
     for bus in BUSES {
         let shared = Fft::new(4096).unwrap().on(&runtime(2, bus));
         let [expected, _] = both_ways(&mut shared.clone(), &input);
@@ -207,7 +213,7 @@ fn threads_plan_run_and_drop_at_once() {
 #[test]
 fn a_plan_inside_a_job_of_its_own_runtime_runs_or_errs() {
     for (bus, expected) in [(Bus::Direct, Ok(vec![()])), (Bus::Dma, Err(Error::Reentered))] {
-        let (runtime, mut data) = (runtime(2, bus), noise::<f32>(4 * MAX_LEN, 9));
+        let (runtime, mut data) = (runtime(2, bus), noise::<f32>(4 * LONG, 9));
         let fft = Fft::new(1024).unwrap().on(&runtime);
         assert_eq!(
             runtime.run([(fft, &mut data)], |_, (mut fft, data)| fft.forward_in_place(data)),
@@ -217,8 +223,9 @@ fn a_plan_inside_a_job_of_its_own_runtime_runs_or_errs() {
 }
 
 #[test]
-fn the_longest_transform_fits_a_small_stack() {
-    let case = Case::<f32>::new(MAX_LEN, 1);
-    let run = move || drop(case.check(&mut Fft::new(MAX_LEN).unwrap()));
+fn long_transforms_fit_a_small_stack() {
+    let cases = [LONG, 97 * 64, 1 << 20].map(|n| (n, Case::<f32>::new(n, 1)));
+    let run =
+        move || cases.iter().for_each(|(n, case)| drop(case.check(&mut Fft::new(n).unwrap())));
     std::thread::Builder::new().stack_size(128 << 10).spawn(run).unwrap().join().unwrap();
 }

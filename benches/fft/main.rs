@@ -1,8 +1,10 @@
 //! Races cellrt against its peers, and prints the tables of docs/performance.md.
 //!
-//! `cargo bench --bench fft -- SECTION…` runs only the sections named. An argument such as `4096`
-//! or `64x512` (64 transforms of 512 points) races that one case.
+//! `cargo bench --bench fft -- SECTION…` runs only the sections named. An argument such as `4096`,
+//! `480x640` or `64of512` (64 transforms of 512 points) races that one case.
 
+mod cliffs;
+mod papers;
 mod peers;
 mod race;
 #[allow(dead_code, reason = "the benchmark has no inverse")]
@@ -12,37 +14,63 @@ mod reference;
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 
-use cellrt::{Bus, Fft, Runtime, Simd, Throttle};
+use cellrt::{Fft, Runtime, Simd};
 use peers::{PEERS, Transform};
 use race::Track;
 
-/// Transforms in the batch, and points in each.
-type Case = (usize, usize);
+/// Transforms in the batch, and the shape of each.
+type Case<'a> = (usize, &'a [usize]);
 
-const LATENCY: [Case; 5] = [(1, 1024), (1, 2048), (1, 4096), (1, 8192), (1, 16384)];
-const BATCH: [Case; 4] = [(1024, 1024), (8192, 128), (512, 2048), (16, 65536)];
-const OTHERS: [Case; 7] = [(1, 16), (1, 64), (1, 128), (1, 256), (1, 512), (1, 32768), (1, 65536)];
+const LATENCY: [Case; 5] = [(1, &[1024]), (1, &[2048]), (1, &[4096]), (1, &[8192]), (1, &[16384])];
+const BATCH: [Case; 4] = [(1024, &[1024]), (8192, &[128]), (512, &[2048]), (16, &[65536])];
+const OTHERS: [Case; 7] =
+    [(1, &[16]), (1, &[64]), (1, &[128]), (1, &[256]), (1, &[512]), (1, &[32768]), (1, &[65536])];
 
-const SECTIONS: [(&str, fn()); 7] = [
+const LENGTHS: [Case; 7] = [
+    (1, &[1000]),
+    (1, &[1009]),
+    (1, &[1536]),
+    (1, &[5040]),
+    (1, &[48000]),
+    (1, &[65536]),
+    (1, &[1 << 20]),
+];
+const IMAGE: [Case; 7] = [
+    (1, &[240, 240]),
+    (1, &[504, 504]),
+    (1, &[720, 1001]),
+    (1, &[1008, 1008]),
+    (1, &[1024, 1024]),
+    (1, &[1872, 1872]),
+    (1, &[2520, 2520]),
+];
+
+const SECTIONS: [(&str, fn()); 11] = [
     ("latency", || against_peers(&LATENCY, false)),
     ("batch", || against_peers(&BATCH, false)),
+    ("lengths", || against_peers(&LENGTHS, false)),
+    ("image", || against_peers(&IMAGE, false)),
     ("fresh", || against_peers(&LATENCY, true)),
     ("others", || against_peers(&OTHERS, false)),
     ("calls", single_calls),
     ("runtime", on_a_runtime),
-    ("thesis", thesis),
+    ("thesis", papers::thesis),
+    ("steps", papers::steps),
+    ("cliffs", cliffs::cliffs),
 ];
 
 fn ours(mut fft: Fft<f32>) -> Transform {
     Box::new(move |input, output| fft.forward(input, output).unwrap())
 }
 
-fn name((rows, n): Case) -> String {
-    if rows == 1 { n.to_string() } else { format!("{rows} of {n}") }
+fn name((rows, shape): Case) -> String {
+    let n = shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×");
+    if rows == 1 { n } else { format!("{rows} of {n}") }
 }
 
-fn gflops((rows, n): Case, micros: f64) -> f64 {
-    5.0 * (rows * n) as f64 * f64::from(n.ilog2()) / micros / 1e3
+fn gflops((rows, shape): Case, micros: f64) -> f64 {
+    let n = shape.iter().product::<usize>() as f64;
+    5.0 * rows as f64 * n * n.log2() / micros / 1e3
 }
 
 /// Three significant digits, or all before the point.
@@ -62,22 +90,22 @@ fn header(columns: &[&str]) {
 fn against_peers(cases: &[Case], fresh: bool) {
     header(&[&["Case", "cellrt"][..], &PEERS.map(|peer| peer.0), &["Copy", "Ratio"]].concat());
     let mut product = 1.0;
-    for &(rows, n) in cases {
-        let mut track = Track::new(n, rows);
-        let mut contestants = vec![track.checked(ours(Fft::new(n).unwrap()))];
+    for &(rows, shape) in cases {
+        let mut track = Track::new(shape, rows);
+        let mut contestants = vec![track.checked(ours(Fft::new(shape).unwrap()))];
         let present = PEERS.map(|(_, plan)| {
-            plan(n, rows).map(|peer| contestants.push(track.checked(peer))).is_ok()
+            plan(shape, rows).map(|peer| contestants.push(track.checked(peer))).is_ok()
         });
         contestants.push(Box::new(|input, output| output.copy_from_slice(input)));
         track.fresh = fresh;
         let [own, ref peers @ .., copy] = track.race(&mut contestants)[..] else { unreachable!() };
-        let copy = if rows > 1 { figure(copy) } else { String::new() };
+        let copy = if rows > 1 || shape.len() > 1 { figure(copy) } else { String::new() };
         let ratio = peers.iter().copied().fold(f64::INFINITY, f64::min) / own;
         let mut times = peers.iter().copied().map(figure);
         let cells = present
-            .map(|present| if present { times.next().unwrap() } else { "missing".into() })
+            .map(|present| if present { times.next().unwrap() } else { "–".into() })
             .join(" | ");
-        println!("| {} | {} | {cells} | {} | {ratio:.2} |", name((rows, n)), figure(own), copy);
+        println!("| {} | {} | {cells} | {} | {ratio:.2} |", name((rows, shape)), figure(own), copy);
         product *= ratio;
     }
     println!("\nGeometric mean: {:.2}", product.powf(1.0 / cases.len() as f64));
@@ -85,18 +113,22 @@ fn against_peers(cases: &[Case], fresh: bool) {
 
 fn single_calls() {
     header(&["Points", "Median", "99.9th percentile", "Planning, first", "Planning, median"]);
-    for (_, n) in LATENCY {
+    for case @ (_, shape) in LATENCY {
         // The plans are kept, so that each has to map new memory as a program's first one does.
-        let timed = |_| (Instant::now(), Fft::new(n).unwrap(), Instant::now());
+        let timed = |_| (Instant::now(), Fft::new(shape).unwrap(), Instant::now());
         let plans: Vec<_> = (0..21).map(timed).collect();
         let mut planning: Vec<_> =
             plans.iter().map(|(start, _, end)| (*end - *start).as_secs_f64() * 1e6).collect();
         let first = planning[0];
         planning.sort_by(f64::total_cmp);
-        let mut track = Track::new(n, 1);
+        let mut track = Track::new(shape, 1);
         let mut transform = track.checked(ours(plans[0].1.clone()));
         let [median, tail] = track.percentiles(&mut transform);
-        println!("| {n} | {} |", [median, tail, first, planning[10]].map(figure).join(" | "));
+        println!(
+            "| {} | {} |",
+            name(case),
+            [median, tail, first, planning[10]].map(figure).join(" | ")
+        );
     }
 }
 
@@ -112,46 +144,26 @@ fn on_a_runtime() {
         "On the runtime, fresh",
         "Gain",
     ]);
-    let around_the_threshold =
-        [(1, 1024), (1, 16384), (1, 65536), (64, 1024), (128, 1024), (2, 65536), (3, 65536)];
-    for (rows, n) in around_the_threshold.into_iter().chain(BATCH) {
-        let (mut track, fft) = (Track::new(n, rows), Fft::new(n).unwrap());
+    let around_the_threshold: [Case; 7] = [
+        (1, &[1024]),
+        (1, &[16384]),
+        (1, &[65536]),
+        (64, &[1024]),
+        (128, &[1024]),
+        (2, &[65536]),
+        (3, &[65536]),
+    ];
+    for (rows, shape) in
+        around_the_threshold.into_iter().chain(BATCH).chain([LENGTHS[6]]).chain(IMAGE)
+    {
+        let (mut track, fft) = (Track::new(shape, rows), Fft::new(shape).unwrap());
         let mut contestants = [fft.clone(), fft.on(&runtime)].map(|fft| track.checked(ours(fft)));
         let cells = [false, true].map(|fresh| {
             track.fresh = fresh;
             let times: Vec<_> = track.rounds(&mut contestants).into_iter().map(median).collect();
             format!("{} | {} | {:.2}", figure(times[0]), figure(times[1]), times[0] / times[1])
         });
-        println!("| {} | {} |", name((rows, n)), cells.join(" | "));
-    }
-}
-
-fn thesis() {
-    let spes = Runtime::new().unwrap().spes().clamp(2, 8);
-    println!("{spes} SPEs; µs, and GFLOPS in brackets, with the best number of partitions.\n");
-    header(&[
-        "Points",
-        "Default schedule",
-        "Direct bus",
-        "DMA bus at the Cell's rates",
-        "The thesis, on a QS20",
-    ]);
-    let builder = Runtime::builder().spes(spes);
-    let runtimes = [builder.clone(), builder.bus(Bus::Dma).throttle(Throttle::CELL)]
-        .map(|b| b.build().unwrap());
-    for (case, published) in LATENCY.into_iter().zip([12.2, 18.9, 25.9, 28.9, 33.6]) {
-        let (mut track, fft) = (Track::new(case.1, 1), Fft::new(case.1).unwrap());
-        let plans = runtimes
-            .iter()
-            .flat_map(|on| [4, 8, 16].map(|p| fft.clone().on(on).partitions(p).unwrap()));
-        let mut contestants: Vec<_> =
-            plans.chain([fft.clone()]).map(|fft| track.checked(ours(fft))).collect();
-        let times = track.race(&mut contestants);
-        let cells = [&times[6..], &times[..3], &times[3..6]].map(|times| {
-            let best = times.iter().copied().fold(f64::INFINITY, f64::min);
-            format!("{} ({:.1})", figure(best), gflops(case, best))
-        });
-        println!("| {} | {} | ({published}) |", case.1, cells.join(" | "));
+        println!("| {} | {} |", name((rows, shape)), cells.join(" | "));
     }
 }
 
@@ -168,7 +180,7 @@ fn main() -> ExitCode {
     }
     println!("f32, forward, out of place, {}. Times in µs.", Simd::detect().unwrap());
     for (name, plan) in PEERS {
-        if let Err(error) = plan(16, 1) {
+        if let Err(error) = plan(&[16], 1) {
             println!("{name} is missing ({error}): run benches/install-peers.sh");
         }
     }
@@ -181,13 +193,16 @@ fn main() -> ExitCode {
         }
     }
     let parse = |text: &String| {
-        let (rows, n) = text.split_once('x').unwrap_or(("1", text));
-        rows.parse().ok().zip(n.parse().ok())
+        let (rows, n) = text.split_once("of").unwrap_or(("1", text));
+        rows.parse().ok().zip(n.split('x').map(|len| len.parse().ok()).collect::<Option<Vec<_>>>())
     };
     let cases: Vec<_> = wanted.iter().filter_map(parse).collect();
     if !cases.is_empty() {
         println!();
-        against_peers(&cases, false);
+        against_peers(
+            &cases.iter().map(|(rows, shape)| (*rows, &shape[..])).collect::<Vec<_>>(),
+            false,
+        );
     }
     ExitCode::SUCCESS
 }

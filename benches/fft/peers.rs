@@ -11,8 +11,8 @@ use num_complex::Complex32;
 /// A planned forward transform of a batch, out of place.
 pub type Transform = Box<dyn FnMut(&[Complex32], &mut [Complex32])>;
 
-/// Plans `rows` transforms of `n` points, or says why the library is missing.
-pub type Planner = fn(n: usize, rows: usize) -> Result<Transform, Box<dyn Error>>;
+/// Plans `rows` transforms of a line or an image, or says why the library is missing.
+pub type Planner = fn(shape: &[usize], rows: usize) -> Result<Transform, Box<dyn Error>>;
 
 pub const PEERS: [(&str, Planner); 4] =
     [("IPP", ipp), ("FFTW", fftw), ("MKL", mkl), ("RustFFT", rustfft)];
@@ -39,9 +39,52 @@ fn aligned(bytes: c_int) -> Pointer {
     memory[offset..].as_mut_ptr().cast()
 }
 
-fn ipp(n: usize, _rows: usize) -> Result<Transform, Box<dyn Error>> {
+const NO_DIVISION: c_int = 8;
+
+fn ipp_image(height: usize, width: usize) -> Result<Transform, Box<dyn Error>> {
+    const LIBRARY: &str = "libippi.so.12";
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    struct Size(c_int, c_int);
+    // SAFETY: the signatures are those of ippi.h, and each buffer has the size that IPP asks for.
+    unsafe {
+        let sizes = function!(
+            LIBRARY,
+            "ippiDFTGetSize_C_32fc",
+            fn(Size, c_int, c_int, &mut c_int, &mut c_int, &mut c_int) -> c_int
+        );
+        let init = function!(
+            LIBRARY,
+            "ippiDFTInit_C_32fc",
+            fn(Size, c_int, c_int, Pointer, Pointer) -> c_int
+        );
+        let forward = function!(
+            LIBRARY,
+            "ippiDFTFwd_CToC_32fc_C1R",
+            fn(*const Complex32, c_int, *mut Complex32, c_int, Pointer, Pointer) -> c_int
+        );
+        let (size, [mut spec, mut setup, mut work]) =
+            (Size(width as c_int, height as c_int), [0; 3]);
+        assert_eq!(sizes(size, NO_DIVISION, 0, &mut spec, &mut setup, &mut work), 0);
+        let ([spec, setup, work], step) = ([spec, setup, work].map(aligned), 8 * size.0);
+        assert_eq!(init(size, NO_DIVISION, 0, spec, setup), 0);
+        Ok(Box::new(move |input, output| {
+            for (from, to) in
+                input.chunks_exact(height * width).zip(output.chunks_exact_mut(height * width))
+            {
+                forward(from.as_ptr(), step, to.as_mut_ptr(), step, spec, work);
+            }
+        }))
+    }
+}
+
+fn ipp(shape: &[usize], _rows: usize) -> Result<Transform, Box<dyn Error>> {
     const LIBRARY: &str = "libipps.so.12";
-    const NO_DIVISION: c_int = 8;
+    let n = match *shape {
+        [n] => n,
+        [height, width] => return ipp_image(height, width),
+        _ => return Err("it has no such transform".into()),
+    };
     // SAFETY: the signatures are those of ipps.h, and each buffer has the size that IPP asks for.
     unsafe {
         let sizes = function!(
@@ -71,7 +114,7 @@ fn ipp(n: usize, _rows: usize) -> Result<Transform, Box<dyn Error>> {
     }
 }
 
-fn fftw(n: usize, rows: usize) -> Result<Transform, Box<dyn Error>> {
+fn fftw(shape: &[usize], rows: usize) -> Result<Transform, Box<dyn Error>> {
     const LIBRARY: &str = "libfftw3f.so.3";
     const FORWARD: c_int = -1;
     const MEASURE: c_uint = 0;
@@ -83,7 +126,7 @@ fn fftw(n: usize, rows: usize) -> Result<Transform, Box<dyn Error>> {
             "fftwf_plan_many_dft",
             fn(
                 c_int,
-                &c_int,
+                *const c_int,
                 c_int,
                 *mut Complex32,
                 *const c_int,
@@ -99,18 +142,22 @@ fn fftw(n: usize, rows: usize) -> Result<Transform, Box<dyn Error>> {
         );
         let execute =
             function!(LIBRARY, "fftwf_execute_dft", fn(Pointer, *const Complex32, *mut Complex32));
+        let (n, lens) = (shape.iter().product::<usize>(), shape.iter().map(|&len| len as c_int));
+        let (rank, lens) = (shape.len() as c_int, lens.collect::<Vec<_>>());
         let mut trial = [(); 2].map(|()| vec![Complex32::ZERO; n * rows]);
         let [from, to] = trial.each_mut().map(|array| array.as_mut_ptr());
         let (n, rows) = (n as c_int, rows as c_int);
-        let plan = plan(1, &n, rows, from, null(), 1, n, to, null(), 1, n, FORWARD, MEASURE);
+        let plan =
+            plan(rank, lens.as_ptr(), rows, from, null(), 1, n, to, null(), 1, n, FORWARD, MEASURE);
         Ok(Box::new(move |input, output| execute(plan, input.as_ptr(), output.as_mut_ptr())))
     }
 }
 
-fn mkl(n: usize, rows: usize) -> Result<Transform, Box<dyn Error>> {
+fn mkl(shape: &[usize], rows: usize) -> Result<Transform, Box<dyn Error>> {
     const LIBRARY: &str = "libmkl_rt.so.3";
     const SEQUENTIAL: c_int = 1;
     const COMPLEX: c_int = 32;
+    let n = shape.iter().product();
     // Pairs of a parameter and its value: transforms, input and output distance, out of place.
     let settings = [(7, rows), (14, n), (15, n), (11, 44)];
     // SAFETY: the signatures and constants are those of mkl_dfti.h and mkl_service.h.
@@ -129,7 +176,16 @@ fn mkl(n: usize, rows: usize) -> Result<Transform, Box<dyn Error>> {
             fn(Pointer, *const Complex32, *mut Complex32) -> isize
         );
         let mut plan = null_mut();
-        assert_eq!(create(&mut plan, COMPLEX, n), 0);
+        let create_many = function!(
+            LIBRARY,
+            "DftiCreateDescriptor_s_md",
+            fn(&mut Pointer, c_int, usize, *const usize) -> isize
+        );
+        let status = match shape.len() {
+            1 => create(&mut plan, COMPLEX, n),
+            rank => create_many(&mut plan, COMPLEX, rank, shape.as_ptr()),
+        };
+        assert_eq!(status, 0);
         for (parameter, value) in settings {
             assert_eq!(set(plan, parameter, value), 0);
         }
@@ -140,7 +196,8 @@ fn mkl(n: usize, rows: usize) -> Result<Transform, Box<dyn Error>> {
     }
 }
 
-fn rustfft(n: usize, _rows: usize) -> Result<Transform, Box<dyn Error>> {
+fn rustfft(shape: &[usize], _rows: usize) -> Result<Transform, Box<dyn Error>> {
+    let &[n] = shape else { return Err("it has only lines".into()) };
     let fft = rustfft::FftPlanner::new().plan_fft_forward(n);
     let mut scratch = vec![Complex32::ZERO; fft.get_immutable_scratch_len()];
     Ok(Box::new(move |input, output| {

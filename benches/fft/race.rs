@@ -11,6 +11,8 @@ use crate::reference::Reference;
 /// The machine drifts, so contestants take turns in many short rounds and each keeps its best.
 const ROUNDS: usize = 150;
 const ROUND: Duration = Duration::from_millis(2);
+/// Large cases stop after this long, with 15 rounds or more.
+const RACE: Duration = Duration::from_secs(4);
 
 /// Longer than any SPE spins, so that none disturbs the next contestant.
 const PAUSE: Duration = Duration::from_micros(200);
@@ -25,13 +27,14 @@ pub struct Track {
 }
 
 impl Track {
-    pub fn new(n: usize, rows: usize) -> Self {
+    pub fn new(shape: &[usize], rows: usize) -> Self {
+        let (n, axes) = (shape.iter().product::<usize>(), (0..shape.len()).collect::<Vec<_>>());
         let mut random = fastrand::Rng::with_seed(n as u64);
         let input: Vec<_> =
             (0..n * rows).map(|_| Complex32::new(random.f32() - 0.5, random.f32() - 0.5)).collect();
         Self {
             output: input.clone(),
-            reference: Reference::forward(&input, n),
+            reference: Reference::forward(&input, shape, &axes),
             input,
             fresh: false,
         }
@@ -75,7 +78,8 @@ impl Track {
         let calls = |transform| (ROUND.as_secs_f64() * 1e6 / self.time(transform, 5)).ceil() as u32;
         let calls: Vec<_> = contestants.iter_mut().map(calls).collect();
         let mut rounds = vec![Vec::new(); contestants.len()];
-        for _ in 0..ROUNDS {
+        let start = Instant::now();
+        for _ in (0..ROUNDS).take_while(|&round| round < 15 || start.elapsed() < RACE) {
             for (i, transform) in contestants.iter_mut().enumerate() {
                 let paused = Instant::now();
                 while paused.elapsed() < PAUSE {}

@@ -3,6 +3,8 @@
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
+use crate::{Error, Result};
+
 /// The unit and alignment of allocation in a local store: the Cell's cache line.
 pub const LINE: usize = 128;
 
@@ -20,15 +22,22 @@ unsafe impl Send for Arena {}
 unsafe impl Sync for Arena {}
 
 impl Arena {
+    /// A block of a local store's size at most, which is as sure to be had as any `Box`.
     pub fn new(bytes: usize) -> Self {
-        let layout = Self::layout(bytes);
-        // SAFETY: the layout is not empty.
-        let block = NonNull::new(unsafe { alloc::alloc_zeroed(layout) });
-        Self { block: block.unwrap_or_else(|| alloc::handle_alloc_error(layout)), bytes }
+        Self::of::<u8>(bytes).unwrap_or_else(|_| alloc::handle_alloc_error(Layout::new::<u8>()))
     }
 
-    fn layout(bytes: usize) -> Layout {
-        Layout::array::<u8>(bytes + LINE).expect("an arena is far smaller than the address space")
+    /// A block for `len` elements, or an error if there is no memory for it.
+    pub fn of<T>(len: usize) -> Result<Self> {
+        let bytes = len.saturating_mul(size_of::<T>());
+        // SAFETY: the layout is not empty.
+        let block =
+            Self::layout(bytes).and_then(|it| NonNull::new(unsafe { alloc::alloc_zeroed(it) }));
+        Ok(Self { block: block.ok_or(Error::Memory { bytes })?, bytes })
+    }
+
+    fn layout(bytes: usize) -> Option<Layout> {
+        Layout::array::<u8>(bytes.checked_add(LINE)?).ok()
     }
 
     #[inline]
@@ -43,7 +52,8 @@ impl Arena {
 
 impl Drop for Arena {
     fn drop(&mut self) {
-        // SAFETY: this is the block and the layout of `new`.
-        unsafe { alloc::dealloc(self.block.as_ptr(), Self::layout(self.bytes)) }
+        let layout = Self::layout(self.bytes).expect("the block has it");
+        // SAFETY: this is the block and the layout of `of`.
+        unsafe { alloc::dealloc(self.block.as_ptr(), layout) }
     }
 }

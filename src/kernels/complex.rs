@@ -46,6 +46,12 @@ impl<V: Arithmetic> Cx<V> {
         Self { re: self.re * factor, im: self.im * factor }
     }
 
+    /// `self * factor + sum`
+    #[inline(always)]
+    pub fn mul_add(self, factor: V, sum: Self) -> Self {
+        Self { re: self.re.mul_add(factor, sum.re), im: self.im.mul_add(factor, sum.im) }
+    }
+
     /// `self ± other`
     #[inline(always)]
     pub fn plus_minus(self, other: Self) -> [Self; 2] {
@@ -63,6 +69,45 @@ impl<V: Vector> Cx<V> {
     pub unsafe fn splat(z: Complex<V::Real>) -> Self {
         // SAFETY: the caller's promise.
         unsafe { Self { re: V::splat(z.re), im: V::splat(z.im) } }
+    }
+
+    /// The vector of `LANES` neighbouring points.
+    ///
+    /// # Safety
+    ///
+    /// The CPU has `V`'s instructions.
+    #[inline(always)]
+    pub unsafe fn from_lanes(point: impl Fn(usize) -> Complex<V::Real>) -> Self {
+        let mut vector = std::mem::MaybeUninit::uninit();
+        // SAFETY: the caller's promise, and every lane is set.
+        unsafe {
+            (0..V::LANES).for_each(|i| Self::set_lane(vector.as_mut_ptr(), i, point(i)));
+            vector.assume_init()
+        }
+    }
+
+    /// Point `i` of the vector at `vector`.
+    ///
+    /// # Safety
+    ///
+    /// That is readable, and `i` is below `LANES`.
+    #[inline(always)]
+    pub unsafe fn lane(vector: *const Self, i: usize) -> Complex<V::Real> {
+        let re = vector.cast::<V::Real>().wrapping_add(V::lane_of(i));
+        // SAFETY: the caller's promise.
+        unsafe { Complex::new(*re, *re.add(V::LANES)) }
+    }
+
+    /// Sets point `i` of the vector at `vector`.
+    ///
+    /// # Safety
+    ///
+    /// That is writable, and `i` is below `LANES`.
+    #[inline(always)]
+    pub unsafe fn set_lane(vector: *mut Self, i: usize, z: Complex<V::Real>) {
+        let re = vector.cast::<V::Real>().wrapping_add(V::lane_of(i));
+        // SAFETY: the caller's promise.
+        unsafe { (*re, *re.add(V::LANES)) = (z.re, z.im) }
     }
 
     /// [`Vector::trade`] of both parts.

@@ -7,13 +7,33 @@
 //! touches, no other thread writes that memory meanwhile (nor reads the output), and buffers in the
 //! vector format are aligned as a local store is. A pass exists only if its CPU features do.
 
+mod bluestein;
 mod butterfly;
 mod complex;
+mod cuts;
+mod factors;
+mod gains;
+mod gathered;
 mod lanes;
-pub mod pfftc;
+mod line;
+mod pfa;
+mod pfftc;
 mod pipeline;
+mod planner;
 mod points;
 mod roots;
+mod schedule;
+mod strip;
+mod table;
+mod tour;
 mod trips;
+mod turn;
 
+pub use factors::next_fast_len;
+pub use pfa::{Steps, Variant};
+pub use pfftc::Thesis;
+pub use planner::{packed, plan};
 pub use points::Points;
+pub use schedule::{Batch, Host, Schedule};
+pub use table::{Memory, table};
+pub use tour::Axis;

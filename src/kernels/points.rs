@@ -1,7 +1,9 @@
 //! Views of complex points in the layouts that callers use, and how each loads into lanes.
 
+use num_complex::Complex;
+
 use super::complex::Cx;
-use crate::simd::Vector;
+use crate::simd::{Real, Vector};
 
 /// How points lie in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,10 +51,50 @@ impl<T> Points<T> {
         Self { layout, planes: [self.planes[1], self.planes[0]] }
     }
 
-    /// The view `points` further on.
+    /// The same memory as a plain array, for data that only passes through it.
+    pub fn plain(self) -> Self {
+        if self.layout == Layout::Exchanged { self.exchanged() } else { self }
+    }
+
+    /// Where the first point's real and imaginary parts are.
+    #[inline(always)]
+    fn parts(self) -> [*mut T; 2] {
+        let [a, b] = self.planes;
+        match self.layout {
+            Layout::Interleaved => [a, a.wrapping_add(1)],
+            Layout::Exchanged => [a.wrapping_add(1), a],
+            Layout::Split => [a, b],
+        }
+    }
+
+    /// Reads one point.
+    ///
+    /// # Safety
+    ///
+    /// It is readable.
+    #[inline(always)]
+    pub unsafe fn get(self) -> Complex<T> {
+        let [re, im] = self.parts();
+        // SAFETY: the caller's promise.
+        unsafe { Complex::new(re.read(), im.read()) }
+    }
+
+    /// Writes one point.
+    ///
+    /// # Safety
+    ///
+    /// It is writable.
+    #[inline(always)]
+    pub unsafe fn set(self, z: Complex<T>) {
+        let [re, im] = self.parts();
+        // SAFETY: the caller's promise.
+        unsafe { (re.write(z.re), im.write(z.im)) };
+    }
+
+    /// The view `points` further on. A step back is its two's complement.
     #[inline(always)]
     pub fn offset(self, points: usize) -> Self {
-        let ([a, b], reals) = (self.planes, points * self.layout.width());
+        let ([a, b], reals) = (self.planes, points.wrapping_mul(self.layout.width()));
         Self { planes: [a.wrapping_add(reals), b.wrapping_add(reals)], ..self }
     }
 
@@ -131,7 +173,31 @@ pub struct Output<T> {
     pub scale: Option<T>,
 }
 
-impl<T: Copy> Output<T> {
+impl<T: Real> Output<T> {
+    /// One row.
+    #[inline(always)]
+    pub fn flat(start: Points<T>, scale: Option<T>) -> Self {
+        Self { rows: Rows { start, stride: 0 }, scale }
+    }
+
+    /// The same rows, starting `points` further on.
+    #[inline(always)]
+    pub fn offset(self, points: usize) -> Self {
+        Self { rows: self.rows.offset(points), ..self }
+    }
+
+    /// Scales and stores one point at `at`, a place in these rows.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Points::set`].
+    #[inline(always)]
+    pub unsafe fn set(self, at: Points<T>, z: Complex<T>) {
+        let z = self.scale.map_or(z, |scale| Complex::new(z.re * scale, z.im * scale));
+        // SAFETY: the caller's promise.
+        unsafe { at.set(z) }
+    }
+
     /// Scales and stores `value` at `at`, a place in these rows.
     ///
     /// # Safety

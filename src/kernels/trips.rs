@@ -3,7 +3,10 @@
 //! A problem that no local store holds takes several trips, and main memory carries it from one to
 //! the next. A schedule only says what the pieces of each trip are and what to compute on them.
 
-use super::points::{Layout, Points, Rows};
+use std::fmt;
+
+use super::points::{Layout, Output, Points, Rows};
+use super::schedule::Batch;
 use crate::Result;
 use crate::eib::{Bus, Extent, Prefetch, Region, RegionMut, Tag};
 use crate::simd::Real;
@@ -38,6 +41,7 @@ impl<T: Real> Window<T> {
         open: impl Fn(*mut T, usize, usize, usize) -> Result<X>,
     ) -> Result<Planes<X>> {
         let Rows { start: Points { layout, planes }, stride } = self.at;
+        let stride = if self.rows == 1 { self.len } else { stride };
         let open =
             |start| open(start, self.rows, self.len * layout.width(), stride * layout.width());
         Ok((open(planes[0])?, (layout == Layout::Split).then(|| open(planes[1])).transpose()?))
@@ -54,13 +58,11 @@ impl<T: Real> Window<T> {
 
     /// Starts to fetch the window.
     #[inline(always)]
-    unsafe fn read<'spe>(
-        self,
-        spe: &'spe Spe,
-        tag: Tag,
-    ) -> Result<Planes<Transfer<'spe, Tile<'spe, T>>>> {
+    pub unsafe fn read<'spe>(self, spe: &'spe Spe, tag: Tag) -> Result<Arriving<'spe, T>> {
         // SAFETY: the module's contract.
-        self.planes(|a, b, c, d| spe.read(tag, unsafe { Region::from_raw(a, b, c, d) }))
+        let tiles =
+            self.planes(|a, b, c, d| spe.read(tag, unsafe { Region::from_raw(a, b, c, d) }))?;
+        Ok(Arriving { window: self, tiles })
     }
 
     /// The window's points as they lie in its tiles.
@@ -79,11 +81,13 @@ impl<T: Real> Window<T> {
     pub fn prefetch(self, ahead: &mut Prefetch) {
         let Rows { start: Points { layout, planes }, stride } = self.at;
         let size = layout.width() * size_of::<T>();
+        let (rows, len) =
+            if stride == self.len { (1, self.points()) } else { (self.rows, self.len) };
         for plane in &planes[..2 / layout.width()] {
             ahead.push(Extent {
                 start: plane.cast(),
-                rows: self.rows,
-                row_bytes: self.len * size,
+                rows,
+                row_bytes: len * size,
                 stride: stride * size,
             });
         }
@@ -104,28 +108,71 @@ impl<'spe, T> Target<'spe, T> {
     }
 }
 
+/// A window on its way in.
+pub struct Arriving<'spe, T> {
+    window: Window<T>,
+    tiles: Planes<Transfer<'spe, Tile<'spe, T>>>,
+}
+
+/// A window that is at hand to read.
+pub struct Source<'spe, T> {
+    pub rows: Rows<T>,
+    _tiles: Planes<Tile<'spe, T>>,
+}
+
+impl<'spe, T: Real> Arriving<'spe, T> {
+    pub fn wait(self) -> Source<'spe, T> {
+        let (first, second) = (self.tiles.0.wait(), self.tiles.1.map(Transfer::wait));
+        Source { rows: self.window.within(&first, second.as_ref()), _tiles: (first, second) }
+    }
+}
+
+/// What a trip works on in one call.
+pub struct Passage<T> {
+    pub batch: Batch<T>,
+    /// In a long batch, the array that the trip after this one will find in no cache.
+    pub later: Option<Points<T>>,
+}
+
+/// What is computed at once.
+pub struct Piece<T> {
+    pub source: Window<T>,
+    pub target: Window<T>,
+    /// Whatever else its trip needs to know of it.
+    pub key: usize,
+}
+
 /// One pass of an array through the local stores. Pieces are independent: none writes what another
 /// reads or writes.
-pub trait Trip<T: Real> {
+pub trait Trip<T>: Send + Sync + fmt::Display {
     /// The stage's name in a trace.
-    const NAME: &str;
+    fn name(&self) -> &'static str;
 
-    fn pieces(&self) -> usize;
+    /// The pieces in a batch of `count`.
+    fn pieces(&self, count: usize) -> usize;
 
     /// The reals of local store that `compute` needs.
-    fn scratch(&self) -> usize {
-        0
-    }
+    fn scratch(&self) -> usize;
 
-    fn source(&self, piece: usize) -> Window<T>;
-    fn target(&self, piece: usize) -> Window<T>;
+    fn table_bytes(&self) -> usize;
 
-    /// On the direct bus, what to prefetch while `piece` is computed.
-    #[inline(always)]
-    fn look_ahead(&self, piece: usize, ahead: &mut Prefetch) {
-        if piece + 1 < self.pieces() {
-            self.target(piece + 1).prefetch(ahead);
-            self.source(piece + 1).prefetch(ahead);
+    fn piece(&self, batch: &Batch<T>, index: usize) -> Piece<T>;
+
+    /// On the direct bus, what to prefetch while piece number `index` is computed.
+    fn look_ahead(
+        &self,
+        _: &Passage<T>,
+        _index: usize,
+        next: Option<&Piece<T>>,
+        ahead: &mut Prefetch,
+    ) where
+        T: Real,
+    {
+        if let Some(Piece { source, target, .. }) = next {
+            if target.at.start.plain().planes != source.at.start.plain().planes {
+                target.prefetch(ahead);
+            }
+            source.prefetch(ahead);
         }
     }
 
@@ -133,49 +180,53 @@ pub trait Trip<T: Real> {
     /// plan's own memory may be overwritten.
     unsafe fn compute(
         &self,
-        piece: usize,
+        piece: &Piece<T>,
         from: Rows<T>,
-        to: Rows<T>,
+        to: Output<T>,
         scratch: *mut T,
         ahead: &mut Prefetch,
     );
 }
 
 /// Runs some pieces of a trip, each while the next is fetched.
-pub unsafe fn stream<T: Real, J: Trip<T>>(
+pub unsafe fn stream<T: Real>(
     spe: &Spe,
-    trip: &J,
+    trip: &dyn Trip<T>,
+    passage: &Passage<T>,
     pieces: impl Iterator<Item = usize>,
 ) -> Result<()> {
-    let scratch = spe.alloc::<T>(trip.scratch())?;
-    let compute = |piece, size, from, to, ahead: &mut Prefetch| {
-        let _stage = spe.stage(J::NAME, size);
+    let (scratch, batch, name) = (spe.alloc::<T>(trip.scratch())?, &passage.batch, trip.name());
+    let compute = |piece: &Piece<T>, from, rows, ahead: &mut Prefetch| {
+        let _stage = spe.stage(name, piece.source.points());
         // SAFETY: both views are at hand, and have the shapes that the trip asked for.
-        unsafe { trip.compute(piece, from, to, scratch.start(), ahead) }
+        unsafe {
+            trip.compute(piece, from, Output { rows, scale: batch.scale }, scratch.start(), ahead)
+        }
     };
     if spe.bus() == Bus::Direct {
         // The windows are their own tiles, and a cursor stands in for the transfers.
-        for piece in pieces {
-            let (source, mut ahead) = (trip.source(piece), Prefetch::default());
-            trip.look_ahead(piece, &mut ahead);
-            compute(piece, source.points(), source.at, trip.target(piece).at, &mut ahead);
+        let all = trip.pieces(batch.count);
+        for index in pieces {
+            let (piece, mut ahead) = (trip.piece(batch, index), Prefetch::default());
+            let next = (index + 1 < all).then(|| trip.piece(batch, index + 1));
+            trip.look_ahead(passage, index, next.as_ref(), &mut ahead);
+            compute(&piece, piece.source.at, piece.target.at, &mut ahead);
         }
         return Ok(());
     }
     // Double buffering both ways: the local store holds two sources and two targets.
-    let mut arrivals = pieces.enumerate().map(|(turn, piece)| {
+    let mut arrivals = pieces.enumerate().map(|(turn, index)| {
+        let piece = trip.piece(batch, index);
         // SAFETY: the module's contract.
-        unsafe { trip.source(piece).read(spe, Tag::new(turn % 2)) }
-            .map(|tiles| (turn, piece, tiles))
+        unsafe { piece.source.read(spe, Tag::new(turn % 2)) }
+            .map(|arriving| (turn, piece, arriving))
     });
     let (mut next, mut _leaving) = (arrivals.next().transpose()?, None);
-    while let Some((turn, piece, (first, second))) = next {
+    while let Some((turn, piece, arriving)) = next {
         next = arrivals.next().transpose()?;
         // SAFETY: the module's contract.
-        let (source, target) = (trip.source(piece), unsafe { trip.target(piece).write(spe) }?);
-        let (first, second) = (first.wait(), second.map(Transfer::wait));
-        let from = source.within(&first, second.as_ref());
-        compute(piece, source.points(), from, target.rows, &mut Prefetch::default());
+        let (target, source) = (unsafe { piece.target.write(spe) }?, arriving.wait());
+        compute(&piece, source.rows, target.rows, &mut Prefetch::default());
         _leaving = Some(target.commit(Tag::new(2 + turn % 2)));
     }
     Ok(())

@@ -1,29 +1,19 @@
-//! The complex FFT.
+//! The complex FFT: making a plan.
 
 use std::fmt;
 
-use num_complex::Complex;
-
-use super::float::Choice;
-use super::{Float, Norm};
-use crate::kernels::Points;
-use crate::kernels::pfftc::{Batch, Schedule, Thesis};
+use super::float::{Choice, Paper};
+use super::shape::Geometry;
+use super::{Float, Norm, Shape};
+use crate::kernels::{Memory, Schedule, Thesis, Variant};
 use crate::{Error, Result, Runtime, Simd};
 
-/// The longest transform.
-pub const MAX_LEN: usize = 1 << 16;
-
-#[derive(Clone, Copy)]
-enum Direction {
-    Forward,
-    Inverse,
-}
-
-/// A plan for complex transforms of one length, forward and inverse.
+/// A plan for complex transforms of one length or shape, forward and inverse.
 ///
 /// The forward transform is `X[k] = Σ x[j]·exp(−2πi·jk/n)`. Buffers need no special alignment, and
 /// `k·n` points are a batch of `k` transforms. A plan owns its working memory, so on the direct bus
-/// no call after the first allocates. A clone shares the tables, and can run on another thread.
+/// only its first call, and its first in place, may allocate. A clone shares the tables, and can run on
+/// another thread. Printing a plan shows its recipe and its [memory](Self::memory).
 ///
 /// ```
 /// use cellrt::{Complex, Fft};
@@ -41,24 +31,26 @@ enum Direction {
 /// # Errors
 ///
 /// Every transform fails, with its buffers untouched, if their lengths differ or are not a multiple
-/// of the plan's. The thesis's schedule and the DMA bus need their SPEs, so they also fail inside a
+/// of the plan's. On a runtime, the papers' schedules and the DMA bus need their SPEs, so they also fail inside a
 /// job of the same runtime, and in a forked child.
 pub struct Fft<T> {
-    choice: Choice,
-    /// By [`Direction`].
-    factors: [Option<T>; 2],
-    /// An error while the thesis's schedule lacks its SPEs.
-    schedule: Result<Box<dyn Schedule<T>>>,
+    pub(super) choice: Choice,
+    norm: Norm,
+    /// Of the forward and of the inverse transform.
+    pub(super) factors: [Option<T>; 2],
+    /// An error while the thesis's schedule lacks its SPEs, or if a copy found no memory.
+    pub(super) schedule: Result<Box<dyn Schedule<T>>>,
 }
 
 impl<T: Float> Fft<T> {
-    /// Plans transforms of `len` points, which run on the calling thread. Nothing is timed.
+    /// Plans transforms of any length, or of a row-major array along all its axes. They run on the
+    /// calling thread. Nothing is timed.
     ///
     /// # Errors
     ///
-    /// Unless `len` is a power of two up to [`MAX_LEN`], or if [`Simd::detect`] fails.
-    pub fn new(len: usize) -> Result<Self> {
-        Self::with_simd(len, Simd::detect()?)
+    /// If the shape has no points or too many for memory, or if [`Simd::detect`] fails.
+    pub fn new(shape: impl Shape) -> Result<Self> {
+        Self::with_simd(shape, Simd::detect()?)
     }
 
     /// As [`new`](Self::new), on a given back end.
@@ -66,30 +58,88 @@ impl<T: Float> Fft<T> {
     /// # Errors
     ///
     /// Also if this CPU lacks it.
-    pub fn with_simd(len: usize, simd: Simd) -> Result<Self> {
-        if !len.is_power_of_two() || len > MAX_LEN {
-            return Err(Error::Length { len });
-        }
+    pub fn with_simd(shape: impl Shape, simd: Simd) -> Result<Self> {
+        let geometry = Geometry::new(shape.lens())?;
         simd.check()?;
-        let choice = Choice { len, simd, runtime: None, partitions: None };
-        Ok(Self { schedule: T::schedule(&choice), choice, factors: [None; 2] }
-            .norm(Norm::default()))
+        Self::planned(Choice { geometry, simd, runtime: None, paper: None }, Norm::default())
     }
 
-    /// Sets the scaling. The default scales the inverse by 1/n.
+    fn planned(choice: Choice, norm: Norm) -> Result<Self> {
+        Ok(Self { schedule: Ok(T::schedule(&choice)?), choice, norm, factors: [None; 2] }
+            .norm(norm))
+    }
+
+    /// Plans again after a change, once the old tables are freed.
+    fn changed(self, change: impl FnOnce(&mut Choice) -> Result<()>) -> Result<Self> {
+        let Self { mut choice, norm, schedule, .. } = self;
+        drop(schedule);
+        change(&mut choice)?;
+        Self::planned(choice, norm)
+    }
+
+    /// Transforms along these axes only.
+    ///
+    /// ```
+    /// use cellrt::{Complex, Fft};
+    ///
+    /// let mut matrix = [1.0, 2.0, 3.0, 10.0, 20.0, 30.0].map(Complex::from);
+    /// Fft::<f64>::new([2, 3])?.axes(&[0])?.forward_in_place(&mut matrix)?;
+    /// assert_eq!(matrix.map(|z| z.re), [11.0, 22.0, 33.0, -9.0, -18.0, -27.0]);
+    /// # Ok::<(), cellrt::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the shape has no such axis, or one is named twice.
+    pub fn axes(self, axes: &[usize]) -> Result<Self> {
+        self.changed(|choice| choice.geometry.choose(axes))
+    }
+
+    /// Sets the points from one index to the next along each axis, in the input and in the output.
+    ///
+    /// A call then transforms one array, whose slice starts at its lowest point and may go on beyond
+    /// its highest. Strides may be negative, and the input's may be 0. Points between those of the
+    /// output stay untouched.
+    ///
+    /// ```
+    /// use cellrt::{Complex, Fft};
+    ///
+    /// let (stereo, mut left) = ([1.0, 9.0, 2.0, 9.0].map(Complex::from), [Complex::ZERO; 2]);
+    /// Fft::<f64>::new(2)?.strides(&[2], &[1])?.forward(&stereo, &mut left)?;
+    /// assert_eq!(left.map(|z| z.re), [3.0, -1.0]);
+    /// # Ok::<(), cellrt::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Unless there is a stride for each axis, and the output's axes nest within each other.
+    pub fn strides(self, input: &[isize], output: &[isize]) -> Result<Self> {
+        self.changed(|choice| choice.geometry.stride(input, output))
+    }
+
+    /// Sets the scaling. The default scales the inverse by 1/n, for the n points of the transformed axes.
     #[must_use]
     pub fn norm(self, norm: Norm) -> Self {
-        Self { factors: norm.factors(self.choice.len).map(|factor| factor.map(T::nearest)), ..self }
+        let factors = norm.factors(self.choice.geometry.transformed());
+        Self { norm, factors: factors.map(|factor| factor.map(T::nearest)), ..self }
     }
 
     /// Runs on the SPEs of `runtime`. Results have the same bits however many there are.
     ///
-    /// On the direct bus the default schedule uses them only where that pays, which is for batches
+    /// On the direct bus the default schedule uses them only where that pays, which is for calls
     /// of 1 MiB or more, and the calling thread works too. On the DMA bus it always uses them all.
     #[must_use]
     pub fn on(mut self, runtime: &Runtime) -> Self {
+        let was_dma = self.choice.host().is_dma();
         self.choice.runtime = Some(runtime.clone());
-        Self { schedule: T::schedule(&self.choice), ..self }
+        let schedule = match self.schedule {
+            Ok(schedule) if was_dma == self.choice.host().is_dma() => schedule.fork(Some(runtime)),
+            unfit => {
+                drop(unfit);
+                T::schedule(&self.choice)
+            }
+        };
+        Self { schedule, ..self }
     }
 
     /// Selects the schedule of Shaffer's thesis, with 4, 8 or 16 partitions. It needs to run
@@ -109,145 +159,83 @@ impl<T: Float> Fft<T> {
     ///
     /// # Errors
     ///
-    /// Unless the length is from 1,024 to 16,384 (8,192 in `f64`), or if the runtime has one SPE.
+    /// Unless the length is a power of two from 1,024 to 16,384 (8,192 in `f64`), or if the runtime has one SPE.
     /// Without a runtime, transforms fail until there is one.
     pub fn partitions(mut self, partitions: usize) -> Result<Self> {
-        Thesis::<T>::check(self.choice.len, partitions)?;
-        self.choice.partitions = Some(partitions);
+        Thesis::<T>::check(self.len(), partitions)?;
+        self.choice.paper = Some(Paper::Partitions(partitions));
         match T::schedule(&self.choice) {
-            Err(error) if self.choice.runtime.is_some() => Err(error),
-            schedule => Ok(Self { schedule, ..self }),
+            lonely @ Err(Error::Range { .. }) if self.choice.runtime.is_none() => {
+                Ok(Self { schedule: lonely, ..self })
+            }
+            schedule => Ok(Self { schedule: Ok(schedule?), ..self }),
         }
     }
 
-    /// The points of one transform.
+    /// Selects the PFA paper's schedule for an image, in 2 or 3 steps, with 4 traces in a group.
+    /// On a runtime it uses every SPE. [`VectorImage`](crate::VectorImage) has an example.
+    ///
+    /// # Errors
+    ///
+    /// Unless the plan is of a packed image whose sides divide 720,720 and fit in a local store.
+    pub fn steps(self, steps: usize) -> Result<Self> {
+        self.steps_with_width(steps, 4)
+    }
+
+    /// As [`steps`](Self::steps), with 4, 8, 16 or 32 traces in a group. A wider group fills wider
+    /// registers, and leaves room for shorter traces.
+    pub fn steps_with_width(self, steps: usize, width: usize) -> Result<Self> {
+        self.changed(|choice| {
+            choice.paper = Some(Paper::Steps(Variant { steps, width }));
+            Ok(())
+        })
+    }
+}
+
+impl<T> Fft<T> {
+    /// The points of one array.
     #[allow(clippy::len_without_is_empty, reason = "no plan is empty")]
     pub fn len(&self) -> usize {
-        self.choice.len
+        self.choice.geometry.points
     }
 
-    /// The forward transform of `input`, which stays untouched.
-    pub fn forward(&mut self, input: &[Complex<T>], output: &mut [Complex<T>]) -> Result<()> {
-        self.out_of_place(Direction::Forward, input, output)
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.choice.geometry.shape
     }
 
-    /// The inverse transform of `input`, which stays untouched.
-    pub fn inverse(&mut self, input: &[Complex<T>], output: &mut [Complex<T>]) -> Result<()> {
-        self.out_of_place(Direction::Inverse, input, output)
+    /// The memory that the plan takes.
+    pub fn memory(&self) -> Memory {
+        self.schedule.as_ref().map(|schedule| schedule.memory()).unwrap_or_default()
     }
 
-    /// Replaces `data` by its forward transform.
-    pub fn forward_in_place(&mut self, data: &mut [Complex<T>]) -> Result<()> {
-        self.in_place(Direction::Forward, data)
-    }
-
-    /// Replaces `data` by its inverse transform.
-    pub fn inverse_in_place(&mut self, data: &mut [Complex<T>]) -> Result<()> {
-        self.in_place(Direction::Inverse, data)
-    }
-
-    /// [`forward`](Self::forward), with real and imaginary parts in separate arrays.
-    pub fn forward_split(
-        &mut self,
-        re: &[T],
-        im: &[T],
-        out_re: &mut [T],
-        out_im: &mut [T],
-    ) -> Result<()> {
-        self.split(Direction::Forward, [re, im], [out_re, out_im])
-    }
-
-    /// [`inverse`](Self::inverse), with real and imaginary parts in separate arrays.
-    pub fn inverse_split(
-        &mut self,
-        re: &[T],
-        im: &[T],
-        out_re: &mut [T],
-        out_im: &mut [T],
-    ) -> Result<()> {
-        self.split(Direction::Inverse, [re, im], [out_re, out_im])
-    }
-
-    fn out_of_place(
-        &mut self,
-        direction: Direction,
-        input: &[Complex<T>],
-        output: &mut [Complex<T>],
-    ) -> Result<()> {
-        Error::check_size("the output", input.len(), output.len())?;
-        let (from, to) = (
-            Points::interleaved(input.as_ptr().cast()),
-            Points::interleaved(output.as_mut_ptr().cast()),
-        );
-        // SAFETY: both have that many points, and the borrows keep them apart.
-        unsafe { self.run(direction, input.len(), from, to) }
-    }
-
-    fn in_place(&mut self, direction: Direction, data: &mut [Complex<T>]) -> Result<()> {
-        let points = Points::interleaved(data.as_mut_ptr().cast());
-        // SAFETY: the data has that many points, and is borrowed exclusively.
-        unsafe { self.run(direction, data.len(), points, points) }
-    }
-
-    fn split(
-        &mut self,
-        direction: Direction,
-        [re, im]: [&[T]; 2],
-        [out_re, out_im]: [&mut [T]; 2],
-    ) -> Result<()> {
-        Error::check_size("the imaginary input", re.len(), im.len())?;
-        Error::check_size("the real output", re.len(), out_re.len())?;
-        Error::check_size("the imaginary output", re.len(), out_im.len())?;
-        let (from, to) = (
-            Points::split(re.as_ptr(), im.as_ptr()),
-            Points::split(out_re.as_mut_ptr(), out_im.as_mut_ptr()),
-        );
-        // SAFETY: all have that many elements, and the borrows keep the outputs apart.
-        unsafe { self.run(direction, re.len(), from, to) }
-    }
-
-    /// # Safety
-    ///
-    /// `input` has `points` points to read and `output` as many to write, in the same layout. They
-    /// are the same memory or do not overlap.
-    #[inline]
-    unsafe fn run(
-        &mut self,
-        direction: Direction,
-        points: usize,
-        input: Points<T>,
-        output: Points<T>,
-    ) -> Result<()> {
-        let (len, schedule) =
-            (self.choice.len, self.schedule.as_mut().map_err(|error| error.clone())?);
-        let count = if points == len { 1 } else { points / len };
-        if count * len != points {
-            return Err(Error::Batch { len, got: points });
-        }
-        let (input, output) = match direction {
-            Direction::Forward => (input, output),
-            Direction::Inverse => (input.exchanged(), output.exchanged()),
-        };
-        let batch = Batch { count, input, output, scale: self.factors[direction as usize] };
-        // SAFETY: the caller's promise.
-        if count == 0 { Ok(()) } else { unsafe { schedule.run(&batch) } }
+    fn recipe(&self) -> &dyn fmt::Display {
+        self.schedule.as_ref().map_or_else(|error| error as &dyn fmt::Display, |schedule| schedule)
     }
 }
 
 impl<T: Float> Clone for Fft<T> {
     fn clone(&self) -> Self {
-        let schedule = self.schedule.as_ref().map(|schedule| schedule.fork()).map_err(Error::clone);
-        Self { choice: self.choice.clone(), factors: self.factors, schedule }
+        let fork = |schedule: &dyn Schedule<T>| schedule.fork(self.choice.runtime.as_ref());
+        let schedule = self.schedule.as_deref().map_err(Error::clone).and_then(fork);
+        Self { choice: self.choice.clone(), schedule, ..*self }
     }
 }
 
-/// Shows the recipe.
+/// Shows the recipe, in one line. Trips are separated by semicolons.
 impl<T> fmt::Debug for Fft<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let schedule: &dyn fmt::Display = match &self.schedule {
-            Ok(schedule) => schedule,
-            Err(error) => error,
-        };
-        write!(f, "Fft({} points: {schedule})", self.choice.len)
+        write!(f, "Fft({:?}: {}, {})", self.shape(), self.recipe(), self.choice.simd)
+    }
+}
+
+/// Shows the recipe and the memory.
+impl<T> fmt::Display for Fft<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Memory { tables, local_store, buffers, in_place } = self.memory();
+        let (real, simd) = (std::any::type_name::<T>(), self.choice.simd);
+        writeln!(f, "{:?} in {real} on {simd}: {}", self.shape(), self.recipe())?;
+        write!(f, "bytes: {tables} of tables, {local_store} of local store, {buffers} of buffers")?;
+        if in_place > 0 { write!(f, ", and {in_place} more in place") } else { Ok(()) }
     }
 }

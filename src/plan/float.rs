@@ -1,9 +1,11 @@
 //! The two precisions.
 
-use crate::Result;
-use crate::kernels::pfftc::{Schedule, Thesis, Widened};
+use super::shape::Geometry;
+use crate::eib::Arena;
+use crate::kernels::{Host, Schedule, Steps, Thesis, Variant, plan};
 use crate::simd::{Real, Simd};
 use crate::spe::Runtime;
+use crate::{Error, Result};
 
 /// `f32` or `f64`.
 ///
@@ -25,10 +27,49 @@ impl Float for f64 {}
 /// All that decides a plan's schedule.
 #[derive(Clone)]
 pub struct Choice {
-    pub len: usize,
+    pub geometry: Geometry,
     pub simd: Simd,
     pub runtime: Option<Runtime>,
-    pub partitions: Option<usize>,
+    pub paper: Option<Paper>,
+}
+
+/// A schedule that the caller has named.
+#[derive(Clone, Copy)]
+pub enum Paper {
+    Partitions(usize),
+    Steps(Variant),
+}
+
+impl Choice {
+    pub fn host(&self) -> Host<'_> {
+        Host { simd: self.simd, runtime: self.runtime.as_ref() }
+    }
+
+    fn schedule<T: Real>(&self) -> Result<Box<dyn Schedule<T>>> {
+        let (geometry, host @ Host { simd, runtime }) = (&self.geometry, self.host());
+        // Tables are filled as they are made. For data that this machine could never hold, that
+        // would take minutes and all its memory, so the system is asked first. No page is touched.
+        if geometry.transformed() > 1 << 27 {
+            drop(std::hint::black_box(Arena::of::<[T; 2]>(geometry.transformed())?));
+        }
+        Ok(match (self.paper, &geometry.shape[..]) {
+            (None, _) => plan(&geometry.axes, host)?,
+            (Some(Paper::Partitions(partitions)), &[len]) if geometry.is_plain() => {
+                Box::new(Thesis::new(len, partitions, simd, runtime)?)
+            }
+            (Some(Paper::Steps(variant)), &[rows, columns]) if geometry.is_plain() => {
+                Box::new(Steps::new([rows, columns], variant, simd, runtime)?)
+            }
+            (Some(Paper::Partitions(_)), _) => {
+                return Err(Error::Unsupported { what: "partitions need a packed line of points" });
+            }
+            (Some(Paper::Steps(_)), _) => {
+                return Err(Error::Unsupported {
+                    what: "steps need a packed image, and transform both its axes",
+                });
+            }
+        })
+    }
 }
 
 /// The way in to the kernels. It is not generic, so they are compiled here and not in users' crates.
@@ -41,13 +82,7 @@ macro_rules! compiled {
         impl Compiled for $real {
             #[inline(never)]
             fn schedule(choice: &Choice) -> Result<Box<dyn Schedule<Self>>> {
-                let Choice { len, simd, ref runtime, partitions } = *choice;
-                Ok(match partitions {
-                    Some(partitions) => {
-                        Box::new(Thesis::new(len, partitions, simd, runtime.as_ref())?)
-                    }
-                    None => Box::new(Widened::new(len, simd, runtime.clone())),
-                })
+                choice.schedule()
             }
         }
     };

@@ -1,9 +1,14 @@
 //! What users call: plans check their arguments and pick a schedule.
 
+mod calls;
 mod fft;
 mod float;
 mod norm;
+mod shape;
+mod vector;
 
-pub use fft::{Fft, MAX_LEN};
+pub use fft::Fft;
 pub use float::Float;
 pub use norm::Norm;
+pub use shape::{MAX_LEN, MAX_RANK, Shape};
+pub use vector::VectorImage;

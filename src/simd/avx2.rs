@@ -41,6 +41,12 @@ impl F64 {
 
 impl Vector for F32 {
     basics!("avx2,fma", 16 registers of [f32; 8], _mm256_set1_ps);
+    const FIRST_TRADE: u32 = 1;
+
+    #[inline(always)]
+    fn lane_of(i: usize) -> usize {
+        [0, 1, 4, 5, 2, 3, 6, 7][i % 8]
+    }
 
     #[inline(always)]
     unsafe fn load_quarter(from: *const f32) -> Self {
@@ -67,6 +73,11 @@ impl Vector for F32 {
 
 impl Vector for F64 {
     basics!("avx2,fma", 16 registers of [f64; 4], _mm256_set1_pd);
+
+    #[inline(always)]
+    fn lane_of(i: usize) -> usize {
+        [0, 2, 1, 3][i % 4]
+    }
 
     #[inline(always)]
     fn trade(self, other: Self, bit: u32) -> [Self; 2] {

@@ -83,6 +83,18 @@ impl Simd {
         }
     }
 
+    /// The lanes of the register that [`with_vector`](Self::with_vector) picks.
+    pub(crate) fn lanes<T: Real>(self, most: usize) -> usize {
+        struct Lanes;
+        impl<T> WithVector<T> for Lanes {
+            type Output = usize;
+            unsafe fn run<V: Vector<Real = T>>(self) -> usize {
+                V::LANES
+            }
+        }
+        self.with_vector::<T, _>(most, Lanes)
+    }
+
     /// Runs `task` with the back end's widest register of at most `lanes` lanes, but at least 4.
     pub(crate) fn with_vector<T: Real, W: WithVector<T>>(self, lanes: usize, task: W) -> W::Output {
         assert!(self.is_available(), "this CPU lacks {self}");

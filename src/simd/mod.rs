@@ -40,6 +40,8 @@ pub trait Real:
 {
     /// The nearest value to `x`.
     fn nearest(x: f64) -> Self;
+    /// The same value.
+    fn widen(self) -> f64;
 }
 
 impl Real for f32 {
@@ -47,12 +49,20 @@ impl Real for f32 {
     fn nearest(x: f64) -> Self {
         x as f32
     }
+
+    fn widen(self) -> f64 {
+        self.into()
+    }
 }
 
 impl Real for f64 {
     #[inline(always)]
     fn nearest(x: f64) -> Self {
         x
+    }
+
+    fn widen(self) -> f64 {
+        self
     }
 }
 
@@ -92,6 +102,14 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
     const REGISTERS: usize;
     /// The longest lane FFT that is worth code of its own, with constant bounds.
     const SHORT: usize = 128;
+    /// The bit that a whole transpose trades first. The others follow from the highest down.
+    const FIRST_TRADE: u32 = Self::LANES.ilog2().saturating_sub(1);
+
+    /// The lane that holds point `i`.
+    #[inline(always)]
+    fn lane_of(i: usize) -> usize {
+        i
+    }
 
     /// Calls `body` in a function of its own that may use the back end's instructions. `body`, and
     /// all that it calls, must be `#[inline(always)]`, or each instruction becomes a call.

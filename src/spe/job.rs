@@ -116,8 +116,4 @@ impl Job {
         let turn = self.runtime.turn(count)?;
         self.runtime.run_on_each((turn, count), &mut self.slots, call, program, Caller::Waits)
     }
-
-    pub(crate) fn runtime(&self) -> &Runtime {
-        &self.runtime
-    }
 }

@@ -24,7 +24,7 @@ pub use buffer::Buffer;
 pub use builder::{Builder, MAX_SPES};
 pub use context::{Spe, Stage};
 pub use job::Job;
-use machine::Solo;
+pub use machine::Solo;
 pub use mailbox::Ppe;
 pub use runtime::Runtime;
 pub use slot::{Slot, SlotState};

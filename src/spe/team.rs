@@ -52,24 +52,17 @@ impl Team {
         self.members.len()
     }
 
-    /// Has `worker` do the pieces below `count` on the calling thread.
-    pub fn work_alone(
+    /// Runs one call, whose work `body` shares out. The calling thread works alone unless the call is
+    /// `worthwhile`, and sharing has not lately lost.
+    pub fn call(
         &mut self,
-        count: usize,
+        worthwhile: bool,
         call: Option<&Call>,
-        worker: Worker<'_>,
+        body: impl FnOnce(&mut Shift) -> Result<()>,
     ) -> Result<()> {
-        self.solo.run(0, call, &|spe| worker(spe, 0..count))
-    }
-
-    /// Has `worker` do each piece below `count` once, on some SPE. SPEs claim `run` at a time.
-    pub fn share(
-        &mut self,
-        count: usize,
-        run: usize,
-        call: Option<&Call>,
-        worker: Worker<'_>,
-    ) -> Result<()> {
+        if !worthwhile || self.size() == 1 {
+            return body(&mut Shift { team: self, call, is_shared: false, gained: None });
+        }
         let start = Instant::now();
         // A caller that had no time to touch the data since the last call loses nothing by it.
         let untouched =
@@ -77,11 +70,11 @@ impl Team {
         if untouched {
             self.patience = Patience::default();
         }
-        if self.size() > 1 && self.patience.is_willing() {
-            let gained = self.work_together(count, run, call, worker)?;
+        let is_shared = self.patience.is_willing();
+        let mut shift = Shift { team: self, call, is_shared, gained: None };
+        body(&mut shift)?;
+        if let Some(gained) = shift.gained {
             self.patience.note(gained);
-        } else {
-            self.work_alone(count, call, worker)?;
         }
         self.last = Some(start..Instant::now());
         Ok(())
@@ -113,6 +106,27 @@ impl Team {
         let helper = paces.enumerate().filter(|&(id, _)| id != own).map(|(_, pace)| pace).min();
         Ok(helper
             .is_some_and(|pace| pace as f64 <= LAGGING * members[own].pace.load(Relaxed) as f64))
+    }
+}
+
+/// A team during one call.
+pub struct Shift<'a> {
+    team: &'a mut Team,
+    call: Option<&'a Call>,
+    is_shared: bool,
+    /// Whether a helper kept up in the first shared work, which meets the data where the caller left it.
+    gained: Option<bool>,
+}
+
+impl Shift<'_> {
+    /// Has `worker` do each piece below `count` once, on some SPE. SPEs claim `run` at a time.
+    pub fn share(&mut self, count: usize, run: usize, worker: Worker<'_>) -> Result<()> {
+        if !self.is_shared || count <= run {
+            return self.team.solo.run(0, self.call, &|spe| worker(spe, 0..count));
+        }
+        let gained = self.team.work_together(count, run, self.call, worker)?;
+        self.gained.get_or_insert(gained);
+        Ok(())
     }
 }
 

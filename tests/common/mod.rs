@@ -10,15 +10,16 @@ use cellrt::{Bus, Complex, Fft, Float, Runtime};
 pub const BUSES: [Bus; 2] = [Bus::Direct, Bus::Dma];
 
 pub trait Sample: Float + Into<f64> {
-    /// The bound on the relative L2 error.
-    const BOUND: f64;
+    /// The bounds on the relative L2 error: for powers of two, for lengths without a prime factor
+    /// above 13, and for any.
+    const BOUNDS: [f64; 3];
     /// The longest transform of the thesis's schedule.
     const THESIS_MAX: usize;
     fn of(x: f64) -> Self;
 }
 
 impl Sample for f32 {
-    const BOUND: f64 = 3e-7;
+    const BOUNDS: [f64; 3] = [3e-7, 4e-7, 8e-7];
     const THESIS_MAX: usize = 16384;
     fn of(x: f64) -> Self {
         x as f32
@@ -26,7 +27,7 @@ impl Sample for f32 {
 }
 
 impl Sample for f64 {
-    const BOUND: f64 = 1e-15;
+    const BOUNDS: [f64; 3] = [1e-15, 2e-15, 2e-15];
     const THESIS_MAX: usize = 8192;
     fn of(x: f64) -> Self {
         x
@@ -86,27 +87,57 @@ pub fn both_ways<T: Sample>(fft: &mut Fft<T>, input: &[Complex<T>]) -> [Vec<Comp
 pub struct Case<T> {
     pub input: Vec<Complex<T>>,
     exact: [reference::Reference; 2],
+    bound: f64,
 }
 
 impl<T: Sample> Case<T> {
     pub fn new(n: usize, count: usize) -> Self {
-        let input = noise(n * count, n as u64);
-        Self {
-            exact: [
-                reference::Reference::forward(&input, n),
-                reference::Reference::inverse(&input, n),
-            ],
-            input,
-        }
+        Self::along(&[n], &[0], count)
+    }
+
+    /// `count` arrays of `shape`, transformed along `axes`.
+    pub fn along(shape: &[usize], axes: &[usize], count: usize) -> Self {
+        let points = shape.iter().product::<usize>();
+        let input = noise(points * count, points as u64);
+        let forward = reference::Reference::forward(&input, shape, axes);
+        let mut rest = axes.iter().map(|&axis| shape[axis]).product::<usize>();
+        let mut is_made_of = |primes: &[usize]| {
+            for &prime in primes {
+                while rest.is_multiple_of(prime) {
+                    rest /= prime;
+                }
+            }
+            rest == 1
+        };
+        let kind =
+            if is_made_of(&[2]) { 0 } else { 2 - usize::from(is_made_of(&[3, 5, 7, 11, 13])) };
+        let inverse = forward.reversed(shape, axes);
+        Self { exact: [forward, inverse], input, bound: T::BOUNDS[kind] }
+    }
+
+    /// Checks a forward and an inverse result against the bound, and returns the larger error.
+    pub fn judge(&self, results: &[Vec<Complex<T>>; 2], fft: &Fft<T>) -> f64 {
+        let errors = [0, 1].map(|i| self.exact[i].error(&results[i]));
+        assert!(errors.iter().all(|&error| error < self.bound), "errors {errors:?} of {fft:?}");
+        errors[0].max(errors[1])
     }
 
     /// Checks every kind of call against the bound, and returns the results and the larger error.
     pub fn check(&self, fft: &mut Fft<T>) -> ([Vec<Complex<T>>; 2], f64) {
         let results = both_ways(fft, &self.input);
-        let errors = [0, 1].map(|i| self.exact[i].error(&results[i]));
-        assert!(errors.iter().all(|&error| error < T::BOUND), "errors {errors:?} of {fft:?}");
-        (results, errors[0].max(errors[1]))
+        let error = self.judge(&results, fft);
+        (results, error)
     }
+}
+
+/// Whether two pairs of results have the same bits.
+pub fn agree<T: Sample>(a: &[Vec<Complex<T>>; 2], b: &[Vec<Complex<T>>; 2]) -> bool {
+    same_bits(&a[0], &b[0]) && same_bits(&a[1], &b[1])
+}
+
+/// The lengths of the prime factor algorithm.
+pub fn prime_factor_lengths() -> impl Iterator<Item = usize> + Clone {
+    (1..=720_720).filter(|n| 720_720 % n == 0)
 }
 
 /// The largest error of a forward transform followed by an inverse: the thesis's accuracy test.

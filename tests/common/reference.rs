@@ -61,48 +61,106 @@ fn times([a, b]: Point, [c, d]: Point) -> Point {
     [a * c - b * d, a * d + b * c]
 }
 
-/// exp(2πi * turns), by its series.
-fn root(turns: f64) -> Point {
-    let angle = Wide::TAU * Wide(turns, 0.0);
+fn plus([a, b]: Point, [c, d]: Point) -> Point {
+    [a + c, b + d]
+}
+
+fn conjugate([re, im]: Point) -> Point {
+    [re, -im]
+}
+
+/// exp(-2πi k/n), by its series.
+fn root(k: usize, n: usize) -> Point {
+    let angle = (Wide::TAU * Wide(if 2 * k > n { (n - k) as f64 } else { -(k as f64) }, 0.0))
+        .over(n as f64);
     let (mut sum, mut term) = (ONE, ONE);
     for k in 1..50 {
         term = [-term[1], term[0]].map(|part| (part * angle).over(k.into()));
-        sum = [sum[0] + term[0], sum[1] + term[1]];
+        sum = plus(sum, term);
     }
     sum
 }
 
-/// Decimation in frequency. `steps` has the primitive root of this length and each shorter one.
-fn transform(x: &[Point], steps: &[Point]) -> Vec<Point> {
-    let Some((&step, steps)) = steps.split_first() else { return x.to_vec() };
-    let (low, high) = x.split_at(x.len() / 2);
-    let (mut even, mut odd, mut w) = (Vec::new(), Vec::new(), ONE);
-    for (a, b) in low.iter().zip(high) {
-        even.push([a[0] + b[0], a[1] + b[1]]);
-        odd.push(times([a[0] - b[0], a[1] - b[1]], w));
-        w = times(w, step);
+/// All `n` roots. There are digits to spare for a recurrence.
+fn roots(n: usize) -> Vec<Point> {
+    let step = root(1 % n, n);
+    std::iter::successors(Some(ONE), |&w| Some(times(w, step))).take(n).collect()
+}
+
+/// Decimation in time by the least prime. `roots` are those of a multiple of the length.
+fn transform(x: &[Point], roots: &[Point]) -> Vec<Point> {
+    let n = x.len();
+    let Some(prime) = (2..=n.min(100)).find(|prime| n.is_multiple_of(*prime)) else {
+        return if n == 1 { x.to_vec() } else { by_chirp(x) };
+    };
+    let part =
+        |j: usize| transform(&x[j..].iter().step_by(prime).copied().collect::<Vec<_>>(), roots);
+    let (len, step, mut sums) = (n / prime, roots.len() / n, part(0).repeat(prime));
+    for (j, part) in (1..prime).map(|j| (j, part(j))) {
+        for (k, sum) in sums.iter_mut().enumerate() {
+            *sum = plus(*sum, times(part[k % len], roots[j * k % n * step]));
+        }
     }
-    let pairs = transform(&even, steps).into_iter().zip(transform(&odd, steps));
-    pairs.flat_map(|(even, odd)| [even, odd]).collect()
+    sums
+}
+
+/// As a convolution, in a power of two.
+fn by_chirp(x: &[Point]) -> Vec<Point> {
+    let (n, m) = (x.len(), (2 * x.len()).next_power_of_two());
+    let (halves, roots, zero) = (roots(2 * n), roots(m), [Wide(0.0, 0.0); 2]);
+    let chirp = |j: usize| if j < n { halves[j * j % (2 * n)] } else { zero };
+    let a: Vec<_> = (0..m).map(|j| times(x[j % n], chirp(j))).collect();
+    let b: Vec<_> = (0..m).map(|j| conjugate(chirp(j.min(m - j)))).collect();
+    let spectra = transform(&a, &roots).into_iter().zip(transform(&b, &roots));
+    let sums = transform(&spectra.map(|(a, b)| times(a, b)).collect::<Vec<_>>(), &roots);
+    (0..n).map(|k| times(sums[(m - k) % m], chirp(k)).map(|part| part.over(m as f64))).collect()
 }
 
 /// The exact result of a batch of transforms.
+#[derive(Clone)]
 pub struct Reference(Vec<Point>);
 
 impl Reference {
-    pub fn forward<T: Copy + Into<f64>>(input: &[Complex<T>], n: usize) -> Self {
-        Self::new(input, n, -1.0, 1.0)
+    /// The forward transform of row-major arrays of `shape`, along `axes`.
+    pub fn forward<T: Copy + Into<f64>>(
+        input: &[Complex<T>],
+        shape: &[usize],
+        axes: &[usize],
+    ) -> Self {
+        let widen = |z: &Complex<T>| [z.re, z.im].map(|part| Wide(part.into(), 0.0));
+        Self(input.iter().map(widen).collect()).along(shape, axes, |n| {
+            let roots = roots(n);
+            move |line| transform(&line, &roots)
+        })
     }
 
-    pub fn inverse<T: Copy + Into<f64>>(input: &[Complex<T>], n: usize) -> Self {
-        Self::new(input, n, 1.0, n as f64)
+    /// The inverse transform of the same input: the forward one backwards, and scaled.
+    pub fn reversed(&self, shape: &[usize], axes: &[usize]) -> Self {
+        let reverse = |n: usize| {
+            move |line: Vec<Point>| {
+                (0..n).map(|k| line[(n - k) % n].map(|x| x.over(n as f64))).collect()
+            }
+        };
+        self.clone().along(shape, axes, reverse)
     }
 
-    fn new<T: Copy + Into<f64>>(input: &[Complex<T>], n: usize, sign: f64, divisor: f64) -> Self {
-        let steps: Vec<_> = (0..n.ilog2()).map(|level| root(sign / (n >> level) as f64)).collect();
-        let widen = |z: &Complex<T>| [z.re, z.im].map(|part| Wide(part.into() / divisor, 0.0));
-        let input: Vec<_> = input.iter().map(widen).collect();
-        Self(input.chunks(n).flat_map(|row| transform(row, &steps)).collect())
+    /// Maps each line along each of `axes`, by what `plan` gives for its length.
+    fn along<F: Fn(Vec<Point>) -> Vec<Point>>(
+        mut self,
+        shape: &[usize],
+        axes: &[usize],
+        plan: impl Fn(usize) -> F,
+    ) -> Self {
+        for &axis in axes {
+            let (stride, map) = (shape[axis + 1..].iter().product::<usize>(), plan(shape[axis]));
+            for slab in self.0.chunks_mut(shape[axis] * stride) {
+                for first in 0..stride {
+                    let line = map(slab[first..].iter().step_by(stride).copied().collect());
+                    slab[first..].iter_mut().step_by(stride).zip(line).for_each(|(at, z)| *at = z);
+                }
+            }
+        }
+        self
     }
 
     /// The relative L2 error of `result`. NaN in it gives NaN, which is below no bound.

@@ -17,6 +17,7 @@ use crate::kernels::lanes::{Elements, Grid};
 use crate::kernels::pipeline::Pipeline;
 use crate::kernels::points::{Layout, Output, Points, specialise};
 use crate::kernels::roots::Roots;
+use crate::kernels::table::bytes_of;
 use crate::simd::Vector;
 
 /// The twiddles of one band, each table in the order of use.
@@ -31,7 +32,7 @@ impl<V: Vector> Twiddles<V> {
     /// # Safety
     ///
     /// The CPU has `V`'s instructions.
-    pub unsafe fn new(recipe: &Recipe, band: usize, roots: &Roots<V::Real>) -> Self {
+    pub unsafe fn new(recipe: &Recipe, band: usize, roots: &Roots) -> Self {
         let (n, columns) = (recipe.points(), band * recipe.band..(band + 1) * recipe.band);
         // The frequencies of the band in a transform of `rows` rows, `step` apart.
         let frequencies = |rows: usize, step: usize| {
@@ -42,14 +43,15 @@ impl<V: Vector> Twiddles<V> {
         for pass in recipe.merge_passes() {
             let of = pass.radix * pass.span * recipe.len;
             for k in frequencies(pass.span, 1) {
-                table.rows.extend((1..pass.radix).map(|j| roots.get(j * k, of)));
+                table.rows.extend((1..pass.radix).map(|j| roots.get::<V::Real>(j * k, of)));
             }
         }
         if recipe.parts == 16 {
             table.quarters.reserve_exact(6 * recipe.rows * recipe.band);
             for k in frequencies(recipe.rows, V::LANES).flat_map(|k| k..k + 4) {
                 for j in 1..4 {
-                    let quarter = (k..k + V::LANES).step_by(4).map(|k| roots.get(j * k, n / 4));
+                    let quarter =
+                        (k..k + V::LANES).step_by(4).map(|k| roots.get::<V::Real>(j * k, n / 4));
                     table.quarters.extend(quarter.clone().map(|w| w.re));
                     table.quarters.extend(quarter.map(|w| w.im));
                 }
@@ -59,9 +61,13 @@ impl<V: Vector> Twiddles<V> {
         table.last.reserve_exact(3 * rows * recipe.band / V::LANES);
         for k in frequencies(rows, V::LANES) {
             // SAFETY: the caller's promise.
-            table.last.extend((1..4).map(|j| unsafe { roots.vector(j * k, j, n) }));
+            table.last.extend((1..4).map(|j| unsafe { roots.vector(j * k, j) }));
         }
         table
+    }
+
+    pub fn bytes(&self) -> usize {
+        bytes_of(&self.rows) + bytes_of(&self.quarters) + bytes_of(&self.last)
     }
 }
 

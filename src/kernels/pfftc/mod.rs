@@ -1,8 +1,8 @@
 //! PFFTC, the partitioned FFT of Shaffer's thesis: [`partition`] the input into sub-problems,
 //! [`solve`] them independently, [`combine`] the solutions.
 //!
-//! Those three modules are the arithmetic, with sub-problems in the lanes of a register. Two
-//! schedules run it: [`Widened`], the default, and [`Thesis`], which moves data as the thesis does.
+//! Those three modules are the arithmetic, with sub-problems in the lanes of a register. The default
+//! schedule runs it in one trip or in [two](two_trips), and [`Thesis`] moves data as the thesis does.
 
 mod combine;
 mod partition;
@@ -11,45 +11,29 @@ mod recipe;
 mod solve;
 mod thesis;
 mod whole;
-mod widened;
 
+use std::fmt;
 use std::sync::Arc;
 
 use num_complex::Complex;
 
 use super::lanes::{Elements, Grid, digits_reversed};
-use super::points::{Layout, Output, Points, Rows};
+use super::line::Line;
+use super::points::{Layout, Output, Rows};
 use super::roots::Roots;
-use crate::Result;
+use super::schedule::Batch;
+use super::table::bytes_of;
 use crate::eib::Prefetch;
 use crate::simd::{Portable, Real, Simd, Vector, WithVector};
+pub use pieces::two_trips;
 use recipe::{Recipe, Target};
 pub use thesis::Thesis;
-pub use widened::Widened;
 
-/// A batch of forward transforms, one after the other in memory.
-#[derive(Clone, Copy)]
-pub struct Batch<T> {
-    pub count: usize,
-    pub input: Points<T>,
-    pub output: Points<T>,
-    pub scale: Option<T>,
-}
+/// The longest length that has a recipe.
+pub const MAX_LEN: usize = 1 << 16;
 
-// SAFETY: a batch only names memory. Whoever follows its pointers is bound by the module's contract.
-unsafe impl<T: Sync> Sync for Batch<T> {}
-
-/// A way to run batches of one length, together with its working memory.
-pub trait Schedule<T>: Send + Sync + std::fmt::Display {
-    /// Transforms the batch. Its output is its input, or does not overlap it.
-    unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()>;
-
-    /// The same schedule with the same tables, and working memory of its own.
-    fn fork(&self) -> Box<dyn Schedule<T>>;
-}
-
-/// The arithmetic of one length, behind the choice of back end.
-trait Kernel<T>: Send + Sync {
+/// The arithmetic of one length, stage by stage. As a line it takes one trip, with a grid of scratch.
+pub trait Kernel<T>: Line<T> {
     fn recipe(&self) -> &Recipe;
 
     /// The row of the grid that a strip's solution belongs in.
@@ -60,12 +44,9 @@ trait Kernel<T>: Send + Sync {
 
     /// Combines a band, and leaves rubbish in it.
     unsafe fn combine_band(&self, band: usize, from: Rows<T>, to: Output<T>, ahead: &mut Prefetch);
-
-    /// Transforms a batch in one trip, with a grid of scratch.
-    unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch);
 }
 
-fn kernel<T: Real>(n: usize, two_trips: bool, simd: Simd) -> Arc<dyn Kernel<T>> {
+pub fn kernel<T: Real>(n: usize, two_trips: bool, simd: Simd) -> Arc<dyn Kernel<T>> {
     struct Plan {
         n: usize,
         two_trips: bool,
@@ -159,6 +140,27 @@ impl<V: Vector, const P: usize> Kernel<V::Real> for Pfftc<V, P> {
         // SAFETY: the module's contract.
         unsafe { self.combine(band, from, to, ahead) }
     }
+}
+
+impl<V: Vector, const P: usize> fmt::Display for Pfftc<V, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.recipe.fmt(f)
+    }
+}
+
+impl<V: Vector, const P: usize> Line<V::Real> for Pfftc<V, P> {
+    fn len(&self) -> usize {
+        self.recipe.points()
+    }
+
+    fn scratch(&self) -> usize {
+        2 * self.recipe.grid_points()
+    }
+
+    fn table_bytes(&self) -> usize {
+        let bands = self.bands.iter().map(combine::Twiddles::bytes).sum::<usize>();
+        bands + bytes_of(&self.places) + bytes_of(&self.solve_twiddles) + bytes_of(&self.rows)
+    }
 
     unsafe fn transform(
         &self,
@@ -166,9 +168,9 @@ impl<V: Vector, const P: usize> Kernel<V::Real> for Pfftc<V, P> {
         scratch: *mut V::Real,
         ahead: &mut Prefetch,
     ) {
-        let shortcut = match (batch.input.layout, batch.scale) {
-            (Layout::Interleaved, None) => self.shortcuts[0],
-            (Layout::Exchanged, Some(_)) => self.shortcuts[1],
+        let shortcut = match (batch.input.layout, batch.output.layout, batch.scale) {
+            (Layout::Interleaved, Layout::Interleaved, None) => self.shortcuts[0],
+            (Layout::Exchanged, Layout::Exchanged, Some(_)) => self.shortcuts[1],
             _ => Self::transform_any,
         };
         // SAFETY: the module's contract.

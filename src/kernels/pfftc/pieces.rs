@@ -1,213 +1,107 @@
-//! The trips of the default schedule, and how each is cut into pieces.
+//! A transform too long for a local store, in two trips: strips are solved into a grid in main
+//! memory, and bands are combined from it.
 
-use super::{Batch, Kernel};
-use crate::eib::{Arena, Prefetch};
-use crate::kernels::points::{Output, Points, Rows};
-use crate::kernels::trips::{Trip, Window};
-use crate::simd::Real;
+use std::fmt;
+use std::sync::Arc;
 
-/// Short transforms travel together, in pieces of about this many bytes.
-pub const PIECE_BYTES: usize = 8 << 10;
+use super::{Kernel, kernel};
+use crate::eib::Prefetch;
+use crate::kernels::points::{Output, Rows};
+use crate::kernels::schedule::Batch;
+use crate::kernels::trips::{Passage, Piece, Trip, Window};
+use crate::simd::{Real, Simd};
 
-/// A batch and its arithmetic.
-#[derive(Clone, Copy)]
-pub struct Work<'a, T> {
-    pub kernel: &'a dyn Kernel<T>,
-    pub batch: Batch<T>,
+/// The trips of one transform of `n` points, and the points of the grid between them.
+pub fn two_trips<T: Real>(n: usize, simd: Simd) -> ([Box<dyn Trip<T>>; 2], usize) {
+    let kernel = kernel(n, true, simd);
+    let grid = kernel.recipe().grid_points();
+    ([Half::Solve, Half::Combine].map(|half| Box::new(Pieces(half, kernel.clone())) as _), grid)
 }
 
-impl<'a, T: Real> Work<'a, T> {
-    /// Transform number `index`, by way of `grid`.
-    pub fn problem(self, index: usize, grid: &Arena) -> Problem<'a, T> {
-        let (recipe, Batch { input, output, scale, .. }) = (self.kernel.recipe(), self.batch);
-        let first = index * recipe.points();
-        Problem {
-            kernel: self.kernel,
-            next: (index + 1 < self.batch.count).then(|| input.offset(first + recipe.points())),
-            streaming: self.batch.count > 1,
-            input: Rows { start: input.offset(first), stride: recipe.rows * recipe.parts },
-            grid: Rows {
-                start: Points::interleaved(grid.start().cast()),
-                stride: recipe.pitch() * recipe.parts,
-            },
-            output: Output {
-                rows: Rows { start: output.offset(first), stride: recipe.len },
-                scale,
-            },
-        }
-    }
+#[derive(Clone, Copy, PartialEq)]
+enum Half {
+    /// Each strip of the input becomes a row of the grid.
+    Solve,
+    /// Each band of the grid becomes a band of the output, and is used up.
+    Combine,
 }
 
-/// The one trip of short transforms.
-pub struct Whole<'a, T> {
-    work: Work<'a, T>,
-    n: usize,
-    per_piece: usize,
-}
+struct Pieces<T>(Half, Arc<dyn Kernel<T>>);
 
-impl<'a, T: Real> Whole<'a, T> {
-    pub fn new(work: Work<'a, T>) -> Self {
-        let n = work.kernel.recipe().points();
-        Self { work, n, per_piece: PIECE_BYTES.div_ceil(n * 2 * size_of::<T>()) }
+impl<T: Real> Trip<T> for Pieces<T> {
+    fn name(&self) -> &'static str {
+        if self.0 == Half::Solve { "solve" } else { "combine" }
     }
 
-    fn count(&self, piece: usize) -> usize {
-        self.per_piece.min(self.work.batch.count - piece * self.per_piece)
-    }
-
-    fn window(&self, array: Points<T>, piece: usize) -> Window<T> {
-        Window::flat(array.offset(piece * self.per_piece * self.n), self.count(piece) * self.n)
-    }
-}
-
-impl<T: Real> Trip<T> for Whole<'_, T> {
-    const NAME: &'static str = "transform";
-
-    fn pieces(&self) -> usize {
-        self.work.batch.count.div_ceil(self.per_piece)
+    fn pieces(&self, _count: usize) -> usize {
+        let recipe = self.1.recipe();
+        if self.0 == Half::Solve { recipe.rows } else { recipe.len / recipe.band }
     }
 
     fn scratch(&self) -> usize {
-        2 * self.work.kernel.recipe().grid_points()
+        0
     }
 
-    fn source(&self, piece: usize) -> Window<T> {
-        self.window(self.work.batch.input, piece)
+    fn table_bytes(&self) -> usize {
+        if self.0 == Half::Solve { self.1.table_bytes() } else { 0 }
     }
 
-    fn target(&self, piece: usize) -> Window<T> {
-        self.window(self.work.batch.output, piece)
-    }
-
-    unsafe fn compute(
-        &self,
-        piece: usize,
-        from: Rows<T>,
-        to: Rows<T>,
-        scratch: *mut T,
-        ahead: &mut Prefetch,
-    ) {
-        let batch = Batch {
-            count: self.count(piece),
-            input: from.start,
-            output: to.start,
-            ..self.work.batch
+    fn piece(&self, batch: &Batch<T>, key: usize) -> Piece<T> {
+        let recipe = self.1.recipe();
+        let (parts, rows, len, band) = (recipe.parts, recipe.rows, recipe.len, recipe.band);
+        let window = |start, stride, rows, len| Window { at: Rows { start, stride }, rows, len };
+        let (Batch { input, output, .. }, pitch) = (*batch, recipe.pitch() * parts);
+        let (source, target) = match self.0 {
+            Half::Solve => (
+                window(input.offset(key * parts), rows * parts, len, parts),
+                Window::flat(output.offset(self.1.row_of(key) * pitch), len * parts),
+            ),
+            Half::Combine => (
+                window(input.offset(key * band * parts), pitch, rows, band * parts),
+                window(output.offset(key * band), len, rows * parts, band),
+            ),
         };
-        // SAFETY: the module's contract.
-        unsafe { self.work.kernel.transform(&batch, scratch, ahead) }
+        Piece { source, target, key }
     }
-}
 
-/// One long transform, and the grid between its two trips.
-#[derive(Clone, Copy)]
-pub struct Problem<'a, T> {
-    kernel: &'a dyn Kernel<T>,
-    input: Rows<T>,
-    grid: Rows<T>,
-    output: Output<T>,
-    /// The input of the next transform, if there is one.
-    next: Option<Points<T>>,
-    /// Whether the transform is one of many, and so probably not in the cache.
-    streaming: bool,
-}
-
-impl<T: Real> Problem<'_, T> {
-    /// Prefetches share `piece` of `pieces` of a transform's points. Strips and bands are scattered,
-    /// and memory is far faster in address order, so each trip fetches what the next one will need.
-    fn prefetch(
+    /// Strips and bands are scattered, and memory is far faster in address order. So each trip
+    /// fetches, share by share, what the next one will need.
+    fn look_ahead(
         &self,
-        array: Option<Points<T>>,
-        piece: usize,
-        pieces: usize,
+        passage: &Passage<T>,
+        index: usize,
+        _: Option<&Piece<T>>,
         ahead: &mut Prefetch,
     ) {
-        let share = self.kernel.recipe().points() / pieces;
-        if let Some(array) = array.filter(|_| self.streaming) {
-            Window::flat(array.offset(piece * share), share).prefetch(ahead);
+        let share = self.1.len() / self.pieces(1);
+        if let Some(array) = passage.later {
+            Window::flat(array.offset(index * share), share).prefetch(ahead);
         }
-    }
-}
-
-/// The first trip: each strip of the input becomes a row of the grid.
-pub struct Strips<'a, T>(pub Problem<'a, T>);
-
-impl<T: Real> Trip<T> for Strips<'_, T> {
-    const NAME: &'static str = "solve";
-
-    fn pieces(&self) -> usize {
-        self.0.kernel.recipe().rows
-    }
-
-    fn source(&self, strip: usize) -> Window<T> {
-        let recipe = self.0.kernel.recipe();
-        Window {
-            at: self.0.input.offset(strip * recipe.parts),
-            rows: recipe.len,
-            len: recipe.parts,
-        }
-    }
-
-    fn target(&self, strip: usize) -> Window<T> {
-        let Problem { kernel, grid, .. } = self.0;
-        let len = kernel.recipe().len * kernel.recipe().parts;
-        Window { at: grid.offset(kernel.row_of(strip) * grid.stride), rows: 1, len }
-    }
-
-    fn look_ahead(&self, strip: usize, ahead: &mut Prefetch) {
-        self.0.prefetch(Some(self.0.output.rows.start), strip, self.pieces(), ahead);
     }
 
     unsafe fn compute(
         &self,
-        _: usize,
+        piece: &Piece<T>,
         from: Rows<T>,
-        to: Rows<T>,
+        to: Output<T>,
         _: *mut T,
         ahead: &mut Prefetch,
     ) {
         // SAFETY: the module's contract.
-        unsafe { self.0.kernel.solve_strip(from, to.start.planes[0], ahead) }
+        unsafe {
+            match self.0 {
+                Half::Solve => self.1.solve_strip(from, to.rows.start.planes[0], ahead),
+                Half::Combine => self.1.combine_band(piece.key, from, to, ahead),
+            }
+        }
     }
 }
 
-/// The second trip: each band of the grid becomes a band of the output, and is used up.
-pub struct Bands<'a, T>(pub Problem<'a, T>);
-
-impl<T: Real> Trip<T> for Bands<'_, T> {
-    const NAME: &'static str = "combine";
-
-    fn pieces(&self) -> usize {
-        self.0.kernel.recipe().len / self.0.kernel.recipe().band
-    }
-
-    fn source(&self, band: usize) -> Window<T> {
-        let recipe = self.0.kernel.recipe();
-        let len = recipe.band * recipe.parts;
-        Window { at: self.0.grid.offset(band * len), rows: recipe.rows, len }
-    }
-
-    fn target(&self, band: usize) -> Window<T> {
-        let recipe = self.0.kernel.recipe();
-        Window {
-            at: self.0.output.rows.offset(band * recipe.band),
-            rows: recipe.rows * recipe.parts,
-            len: recipe.band,
+impl<T> fmt::Display for Pieces<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Half::Solve => self.1.fmt(f),
+            Half::Combine => write!(f, "combined in bands of {}", self.1.recipe().band),
         }
-    }
-
-    fn look_ahead(&self, band: usize, ahead: &mut Prefetch) {
-        self.0.prefetch(self.0.next, band, self.pieces(), ahead);
-    }
-
-    unsafe fn compute(
-        &self,
-        band: usize,
-        from: Rows<T>,
-        rows: Rows<T>,
-        _: *mut T,
-        ahead: &mut Prefetch,
-    ) {
-        // SAFETY: the module's contract.
-        unsafe { self.0.kernel.combine_band(band, from, Output { rows, ..self.0.output }, ahead) }
     }
 }

@@ -11,11 +11,11 @@ use crate::kernels::roots::Roots;
 use crate::simd::{Real, Vector};
 
 /// The twiddles of all passes of a strip, in the order of use.
-pub fn twiddles<T: Real>(recipe: &Recipe, roots: &Roots<T>) -> Vec<Complex<T>> {
+pub fn twiddles<T: Real>(recipe: &Recipe, roots: &Roots) -> Vec<Complex<T>> {
     let mut table = Vec::with_capacity(recipe.len);
     for pass in recipe.solve_passes() {
         for k in 0..pass.len {
-            table.extend((1..pass.radix).map(|j| roots.get(j * k, pass.len * pass.radix)));
+            table.extend((1..pass.radix).map(|j| roots.get::<T>(j * k, pass.len * pass.radix)));
         }
     }
     table

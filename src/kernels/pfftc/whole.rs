@@ -21,9 +21,9 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
     ) {
         let Recipe { rows, len, .. } = self.recipe;
         let grid = Grid { start: scratch, pitch: self.recipe.pitch() };
-        for first in (0..batch.count).map(|i| i * self.recipe.points()) {
-            let input = Rows { start: batch.input.offset(first), stride: rows * P };
-            let output = Rows { start: batch.output.offset(first), stride: len };
+        for index in 0..batch.count {
+            let input = Rows { start: batch.inputs().row(index), stride: rows * P };
+            let output = Rows { start: batch.outputs().rows.row(index), stride: len };
             // SAFETY: the module's contract.
             unsafe {
                 for strip in 0..rows {
@@ -73,8 +73,12 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
                         None
                     };
                     let grid = Grid { start: scratch, pitch: LEN };
-                    for first in (0..batch.count).map(|i| i * LEN * P) {
-                        self.solve_short::<LEN>(input.offset(first), scratch, ahead);
+                    for index in 0..batch.count {
+                        self.solve_short::<LEN>(
+                            input.offset(index * batch.strides[0]),
+                            scratch,
+                            ahead,
+                        );
                         if const { P == 16 } {
                             Self::merge_columns(twiddles, band, grid, ahead);
                         }
@@ -82,7 +86,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
                             twiddles,
                             band,
                             grid,
-                            Output { rows: output.offset(first), scale },
+                            Output { rows: output.offset(index * batch.strides[1]), scale },
                             ahead,
                         );
                     }

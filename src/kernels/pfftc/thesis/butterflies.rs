@@ -39,7 +39,7 @@ pub fn plan<T: Real>(n: usize, partitions: usize, simd: Simd) -> Box<dyn Butterf
             let (roots, mut twiddles) = (Roots::new(n), Vec::with_capacity(n / V::LANES));
             for k in (0..n / partitions).step_by(V::LANES) {
                 // SAFETY: the caller's promise.
-                twiddles.extend((1..partitions).map(|j| unsafe { roots.vector::<V>(j * k, j, n) }));
+                twiddles.extend((1..partitions).map(|j| unsafe { roots.vector::<V>(j * k, j) }));
             }
             Box::new(Explicit { partitions, twiddles })
         }

@@ -8,7 +8,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Batch, Kernel, Schedule, kernel};
+use super::{Kernel, kernel};
+use crate::kernels::schedule::{Batch, Schedule};
+use crate::kernels::table::Memory;
 use crate::simd::{Real, Simd};
 use crate::spe::{Job, Runtime, Slot};
 use crate::trace::Call;
@@ -29,7 +31,6 @@ pub struct Thesis<T> {
 struct Tables<T> {
     n: usize,
     partitions: usize,
-    simd: Simd,
     solver: Arc<dyn Kernel<T>>,
     combiner: Box<dyn Butterflies<T>>,
 }
@@ -52,6 +53,11 @@ impl<T: Real> Thesis<T> {
         if ![4, 8, 16].contains(&partitions) {
             return Err(Error::Partitions { got: partitions });
         }
+        if !n.is_power_of_two() {
+            return Err(Error::Unsupported {
+                what: "partitions need a length that is a power of two",
+            });
+        }
         // Beyond this, the real parts and the buffers of two SPEs do not fit in a local store.
         let max = (64 << 10) / size_of::<T>();
         Error::check_range("the length of a partitioned transform", 1024, max, n)
@@ -59,6 +65,12 @@ impl<T: Real> Thesis<T> {
 
     pub fn new(n: usize, partitions: usize, simd: Simd, runtime: Option<&Runtime>) -> Result<Self> {
         Self::check(n, partitions)?;
+        let (solver, combiner) =
+            (kernel(n / partitions, false, simd), butterflies::plan(n, partitions, simd));
+        Self::with_tables(Arc::new(Tables { n, partitions, solver, combiner }), runtime)
+    }
+
+    fn with_tables(tables: Arc<Tables<T>>, runtime: Option<&Runtime>) -> Result<Self> {
         let got = runtime.map_or(0, Runtime::spes);
         let what = "the number of SPEs that a partitioned transform runs on";
         let runtime = runtime.filter(|_| got >= 2).ok_or(Error::Range {
@@ -67,12 +79,6 @@ impl<T: Real> Thesis<T> {
             max: MAX_SPES,
             got,
         })?;
-        let (solver, combiner) =
-            (kernel(n / partitions, false, simd), butterflies::plan(n, partitions, simd));
-        Self::with_tables(Arc::new(Tables { n, partitions, simd, solver, combiner }), runtime)
-    }
-
-    fn with_tables(tables: Arc<Tables<T>>, runtime: &Runtime) -> Result<Self> {
         let (spes, partitions, mut job) =
             (runtime.spes().min(MAX_SPES), tables.partitions, runtime.job());
         let (len, lanes) = (tables.n / partitions, tables.combiner.lanes());
@@ -104,21 +110,20 @@ impl<T: Real> Schedule<T> for Thesis<T> {
         })
     }
 
-    fn fork(&self) -> Box<dyn Schedule<T>> {
-        Box::new(
-            Self::with_tables(self.tables.clone(), self.job.runtime())
-                .expect("these slots fitted before"),
-        )
+    fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
+        Ok(Box::new(Self::with_tables(self.tables.clone(), runtime)?))
+    }
+
+    fn memory(&self) -> Memory {
+        let Tables { n, partitions, ref solver, .. } = *self.tables;
+        let tables = solver.table_bytes() + (n - n / partitions) * 2 * size_of::<T>();
+        Memory { tables, local_store: crate::LOCAL_STORE_BYTES, ..Memory::default() }
     }
 }
 
 impl<T> fmt::Display for Thesis<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Tables { partitions, simd, .. } = *self.tables;
-        write!(
-            f,
-            "the thesis's schedule, {partitions} partitions on {} SPEs, {simd}",
-            self.places.len()
-        )
+        let Tables { partitions, .. } = *self.tables;
+        write!(f, "the thesis's schedule, {partitions} partitions on {} SPEs", self.places.len())
     }
 }

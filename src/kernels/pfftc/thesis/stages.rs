@@ -3,9 +3,9 @@
 use super::{Places, Tables};
 use crate::Result;
 use crate::eib::{Prefetch, Region, Tag};
-use crate::kernels::pfftc::Batch;
 use crate::kernels::pfftc::partition::deal;
 use crate::kernels::points::{Layout, Output, Points, Rows};
+use crate::kernels::schedule::Batch;
 use crate::kernels::trips::Window;
 use crate::simd::Real;
 use crate::spe::{Buffer, Spe, Tile, Transfer};
@@ -135,7 +135,7 @@ impl<'a, T: Real> Stages<'a, '_, '_, T> {
             let buffer = current.wait();
             let stage = spe.stage("solve", len);
             let points = Points::split(buffer.start(), buffer.start().wrapping_add(len));
-            let batch = Batch { count: 1, input: points, output: points, scale: None };
+            let batch = Batch::in_place(points, 1, len);
             // SAFETY: the buffer holds one sub-problem, and the scratch one grid.
             unsafe { solver.transform(&batch, scratch.start(), &mut Prefetch::default()) };
             drop(stage);

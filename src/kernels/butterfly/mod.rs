@@ -3,10 +3,30 @@
 //! The inverse needs no code: it is the forward transform with `re` and `im` exchanged on the way
 //! in and out.
 
+mod odd;
+
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use super::complex::Cx;
 use crate::simd::Arithmetic;
+pub use odd::mirrored;
+
+/// Runs `$body` for each `$i` below a constant of at most 8. A loop would be unrolled only if the
+/// optimiser judged it small enough.
+macro_rules! unrolled {
+    ($i:ident in 0..$count:expr => $body:expr) => {
+        unrolled!($i, $count, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($i:ident, $count:expr, $body:expr, $($k:literal)*) => {{$(
+        if const { $k < $count } {
+            // The call hides from the compiler's lints an index that is never reached.
+            let $i: usize = std::convert::identity($k);
+            $body;
+        }
+    )*}};
+}
+
+pub(super) use unrolled;
 
 /// cos(π/8) and tan(π/8).
 const COS_16TH: f64 = 0.923_879_532_511_286_7;
@@ -40,9 +60,18 @@ pub fn dft<V: Arithmetic, const RADIX: usize>(
         join(x(0).plus_minus(x(2)), x(1).plus_minus(x(3)), store);
     } else if const { RADIX == 8 } {
         join(dft4(&x, 0, 2), dft4(&x, 1, 2), store);
-    } else {
-        assert!(RADIX == 16);
+    } else if const { RADIX == 16 } {
         join(dft8(&x, 0, 2), dft8(&x, 1, 2), store);
+    } else if const { RADIX == 9 } {
+        odd::dft9(x, store);
+    } else if const { RADIX == 6 } {
+        odd::doubled::<V, 3>(x, store);
+    } else if const { RADIX == 10 } {
+        odd::doubled::<V, 5>(x, store);
+    } else if const { RADIX == 14 } {
+        odd::doubled::<V, 7>(x, store);
+    } else {
+        odd::symmetric::<V, RADIX>(x, store);
     }
 }
 
@@ -121,18 +150,11 @@ fn join<V: Arithmetic, const HALF: usize>(
     odd: [Cx<V>; HALF],
     mut store: impl FnMut(usize, Cx<V>),
 ) {
-    // A loop would be unrolled only if the optimiser judged it small enough.
-    macro_rules! unrolled {
-        ($($k:literal)*) => {$(
-            if const { $k < HALF } {
-                let k = $k % HALF;
-                let [sum, difference] = plus_minus_rotated(even[k], odd[k], k * 8 / HALF);
-                store(k, sum);
-                store(k + HALF, difference);
-            }
-        )*};
-    }
-    unrolled!(0 1 2 3 4 5 6 7);
+    unrolled!(k in 0..HALF => {
+        let [sum, difference] = plus_minus_rotated(even[k], odd[k], k * 8 / HALF);
+        store(k, sum);
+        store(k + HALF, difference);
+    });
 }
 
 /// `a ± b * exp(-2πi * sixteenths / 16)`, for `sixteenths < 8`.

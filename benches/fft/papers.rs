@@ -1,0 +1,82 @@
+//! The schedules of the papers, beside the default one.
+
+use cellrt::{Bus, Fft, Runtime, Throttle, VectorImage};
+
+use crate::peers::Transform;
+use crate::race::Track;
+use crate::{LATENCY, figure, gflops, header, name, ours};
+
+pub fn thesis() {
+    let spes = Runtime::new().unwrap().spes().clamp(2, 8);
+    println!("{spes} SPEs; µs, and GFLOPS in brackets, with the best number of partitions.\n");
+    header(&[
+        "Points",
+        "Default schedule",
+        "Direct bus",
+        "DMA bus at the Cell's rates",
+        "The thesis, on a QS20",
+    ]);
+    let builder = Runtime::builder().spes(spes);
+    let runtimes = [builder.clone(), builder.bus(Bus::Dma).throttle(Throttle::CELL)]
+        .map(|b| b.build().unwrap());
+    for (case, published) in LATENCY.into_iter().zip([12.2, 18.9, 25.9, 28.9, 33.6]) {
+        let (mut track, fft) = (Track::new(case.1, 1), Fft::new(case.1).unwrap());
+        let plans = runtimes
+            .iter()
+            .flat_map(|on| [4, 8, 16].map(|p| fft.clone().on(on).partitions(p).unwrap()));
+        let mut contestants: Vec<_> =
+            plans.chain([fft.clone()]).map(|fft| track.checked(ours(fft))).collect();
+        let times = track.race(&mut contestants);
+        let cells = [&times[6..], &times[..3], &times[3..6]].map(|times| {
+            let best = times.iter().copied().fold(f64::INFINITY, f64::min);
+            format!("{} ({:.1})", figure(best), gflops(case, best))
+        });
+        println!("| {} | {} | ({published}) |", name(case), cells.join(" | "));
+    }
+}
+
+/// A variant without conversion. It converts at its first call, which is the one that is checked.
+fn vectorized(mut fft: Fft<f32>, width: usize) -> Transform {
+    let (shape, mut images) = ([fft.shape()[0], fft.shape()[1]], None);
+    Box::new(move |input, output| {
+        let is_first = images.is_none();
+        let [from, to] = images.get_or_insert_with(|| {
+            [0; 2].map(|_| VectorImage::from_scalar(input, shape, width).unwrap())
+        });
+        fft.forward_vector(from, to).unwrap();
+        if is_first {
+            output.copy_from_slice(&to.to_scalar());
+        }
+    })
+}
+
+/// The PFA paper's figure 3.
+pub fn steps() {
+    println!("2 or 3 steps, with (W) or without (WO) conversion to and from the vector format.\n");
+    header(&["Image", "Bus", "Width", "2SW", "2SWO", "3SW", "3SWO", "Default schedule"]);
+    let spes = Runtime::builder().spes(Runtime::new().unwrap().spes());
+    let [direct, dma] = [Bus::Direct, Bus::Dma].map(|bus| spes.clone().bus(bus).build().unwrap());
+    for side in [240, 504, 1008, 1872, 2520] {
+        let (shape, mut track) = ([side; 2], Track::new(&[side; 2], 1));
+        for (runtime, width) in [(&direct, 4), (&direct, 8), (&dma, 4)] {
+            let default = Fft::new(shape).unwrap().on(runtime);
+            let plans = [2, 3].map(|steps| default.clone().steps_with_width(steps, width).ok());
+            let variants = plans
+                .iter()
+                .flatten()
+                .flat_map(|fft| [ours(fft.clone()), vectorized(fft.clone(), width)]);
+            let mut contestants: Vec<_> =
+                variants.chain([ours(default)]).map(|it| track.checked(it)).collect();
+            let mut times = track.race(&mut contestants).into_iter().map(figure);
+            let present = plans.iter().flat_map(|plan| [plan.is_some(); 2]).chain([true]);
+            let cells: Vec<_> =
+                present.map(|is| if is { times.next().unwrap() } else { "–".into() }).collect();
+            println!(
+                "| {} | {:?} | {width} | {} |",
+                name((1, &shape)),
+                runtime.bus(),
+                cells.join(" | ")
+            );
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Bluestein's algorithm: any length as a convolution with a chirp.
+//!
+//! The convolution needs twice the length, and half of its input is zero and half of its output
+//! unused. So its even and its odd frequencies are each one transform of a fast length just above
+//! `n`, and the whole costs four of those, however close `n` is to the size of a cache.
+
+use std::fmt;
+use std::sync::Arc;
+
+use num_complex::Complex;
+
+use super::gains::{Gains, aligned};
+use super::line::Line;
+use super::points::{Output, Points};
+use super::roots::Roots;
+use super::schedule::{Batch, Schedule};
+use super::table::Memory;
+use crate::Result;
+use crate::eib::{Arena, Prefetch};
+use crate::simd::{Real, Simd};
+use crate::spe::Runtime;
+
+/// Runs a batch of transforms of the fast length.
+type Inner<'a, T> = &'a mut dyn FnMut(&Batch<T>) -> Result<()>;
+
+struct Tables<T> {
+    n: usize,
+    len: usize,
+    /// The chirp, then times the twiddles of the odd frequencies, then times their conjugates.
+    chirps: [Gains<T>; 3],
+    /// The even and the odd frequencies of the conjugate chirp.
+    spectra: [Gains<T>; 2],
+}
+
+impl<T: Real> Tables<T> {
+    fn new(n: usize, len: usize, simd: Simd, inner: Inner<T>) -> Result<Self> {
+        let (squares, twiddles) = (Roots::new(2 * n), Roots::new(2 * len));
+        let chirp = |j: usize| match j < n {
+            true => squares.power::<f64>((j as u128 * j as u128 % (2 * n) as u128) as usize),
+            false => Complex::ZERO,
+        };
+        let fill = |gains: &mut [Complex<T>], value: &dyn Fn(usize) -> Complex<f64>| {
+            let narrow = |z: Complex<f64>| Complex::new(T::nearest(z.re), T::nearest(z.im));
+            gains.iter_mut().enumerate().for_each(|(j, gain)| *gain = narrow(value(j)));
+        };
+        let of = |value: &dyn Fn(usize) -> Complex<f64>| {
+            Gains::new(n, simd, |gains| Ok(fill(gains, value)))
+        };
+        let mut spectrum_of = |value: &dyn Fn(usize) -> Complex<f64>| {
+            Gains::new(len, simd, |gains| {
+                fill(gains, &|j| value(j) / (2 * len) as f64);
+                inner(&Batch::in_place(Points::interleaved(gains.as_mut_ptr().cast()), 1, len))
+            })
+        };
+        let twiddle = |j| twiddles.power::<f64>(j);
+        let chirps =
+            [of(&chirp)?, of(&|j| chirp(j) * twiddle(j))?, of(&|j| chirp(j) * twiddle(j).conj())?];
+        let spectra = [
+            spectrum_of(&|j| (chirp(j) + chirp(len - j)).conj())?,
+            spectrum_of(&|j| (chirp(j) - chirp(len - j)).conj() * twiddle(j))?,
+        ];
+        Ok(Self { n, len, chirps, spectra })
+    }
+
+    fn bytes(&self) -> usize {
+        self.chirps.iter().chain(&self.spectra).map(Gains::bytes).sum()
+    }
+
+    /// The reals of working memory.
+    fn work(&self) -> usize {
+        4 * aligned(self.len)
+    }
+
+    unsafe fn run(&self, batch: &Batch<T>, work: *mut T, inner: Inner<T>) -> Result<()> {
+        let Self { n, len, chirps, spectra } = self;
+        let halves = [work, work.wrapping_add(self.work() / 2)];
+        let [even, odd] = halves.map(|half| Points::interleaved(half));
+        for index in 0..batch.count {
+            let one = batch.part(index, 1);
+            // SAFETY: the module's contract.
+            unsafe {
+                for (i, half) in [even, odd].into_iter().enumerate() {
+                    chirps[i].apply(one.input, None, Output::flat(half, None));
+                    halves[i].add(2 * n).write_bytes(0, 2 * (len - n));
+                    inner(&Batch::in_place(half, 1, *len))?;
+                    // Between two exchanges of real and imaginary parts, a forward transform inverts.
+                    spectra[i].apply(half, None, Output::flat(half.exchanged(), None));
+                    inner(&Batch::in_place(half, 1, *len))?;
+                }
+                chirps[2].apply(odd.exchanged(), None, Output::flat(odd, None));
+                chirps[0].apply(even.exchanged(), Some(halves[1]), one.outputs());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Within a local store.
+pub struct Short<T> {
+    tables: Tables<T>,
+    inner: Arc<dyn Line<T>>,
+}
+
+impl<T: Real> Short<T> {
+    pub fn new(n: usize, inner: Arc<dyn Line<T>>, simd: Simd) -> Result<Self> {
+        let scratch = Arena::of::<T>(inner.scratch())?;
+        let tables = Tables::new(n, inner.len(), simd, &mut |batch| {
+            // SAFETY: the batch is a table of that length, and the scratch is the line's size.
+            unsafe { inner.transform(batch, scratch.start().cast(), &mut Prefetch::default()) };
+            Ok(())
+        })?;
+        Ok(Self { tables, inner })
+    }
+}
+
+impl<T: Real> Line<T> for Short<T> {
+    fn len(&self) -> usize {
+        self.tables.n
+    }
+
+    fn scratch(&self) -> usize {
+        self.tables.work() + self.inner.scratch()
+    }
+
+    fn table_bytes(&self) -> usize {
+        self.tables.bytes() + self.inner.table_bytes()
+    }
+
+    unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch) {
+        // SAFETY: the module's contract.
+        let done = unsafe {
+            self.tables.run(batch, scratch, &mut |half| {
+                self.inner.transform(half, scratch.add(self.tables.work()), ahead);
+                Ok(())
+            })
+        };
+        done.expect("a line cannot fail");
+    }
+}
+
+impl<T> fmt::Display for Short<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Bluestein, by transforms of {} ({})", self.tables.len, self.inner)
+    }
+}
+
+/// In main memory. The SPEs share the transforms, and the caller multiplies between them.
+pub struct Long<T> {
+    tables: Arc<Tables<T>>,
+    inner: Box<dyn Schedule<T>>,
+    work: Arena,
+}
+
+impl<T: Real> Long<T> {
+    /// `inner` transforms `len` points, and needs no runtime to do it.
+    pub fn new(n: usize, len: usize, mut inner: Box<dyn Schedule<T>>, simd: Simd) -> Result<Self> {
+        // SAFETY: the batch is a table of that length.
+        let tables = Tables::new(n, len, simd, &mut |batch| unsafe { inner.run(batch) })?;
+        Self::with(Arc::new(tables), inner)
+    }
+
+    /// The same, with the transforms done by `inner`.
+    pub fn by(self, inner: Box<dyn Schedule<T>>) -> Self {
+        Self { inner, ..self }
+    }
+
+    fn with(tables: Arc<Tables<T>>, inner: Box<dyn Schedule<T>>) -> Result<Self> {
+        Ok(Self { work: Arena::of::<T>(tables.work())?, tables, inner })
+    }
+}
+
+impl<T: Real> Schedule<T> for Long<T> {
+    unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()> {
+        let Self { tables, inner, work } = self;
+        // SAFETY: the module's contract.
+        unsafe { tables.run(batch, work.start().cast(), &mut |half| inner.run(half)) }
+    }
+
+    fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
+        Ok(Box::new(Self::with(self.tables.clone(), self.inner.fork(runtime)?)?))
+    }
+
+    fn memory(&self) -> Memory {
+        let own =
+            Memory { tables: self.tables.bytes(), buffers: self.work.bytes(), ..Memory::default() };
+        own + self.inner.memory().always_in_place()
+    }
+}
+
+impl<T> fmt::Display for Long<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Bluestein, by transforms of {} ({})", self.tables.len, self.inner)
+    }
+}

@@ -1,0 +1,151 @@
+//! Choosing how to transform a line: by estimated cycles, and never by timing.
+
+use std::sync::Arc;
+
+use super::Line;
+use super::abreast::Abreast;
+use super::folded::Folded;
+use super::rader::Rader;
+use crate::Result;
+use crate::eib::LOCAL_STORE_BYTES;
+use crate::kernels::bluestein;
+use crate::kernels::factors::{divisors, is_smooth, next_fast_len};
+use crate::kernels::pfa::cost;
+use crate::kernels::pfftc;
+use crate::simd::{Real, Simd, Vector, WithVector};
+
+/// The cycles per vector of a transposing pass, and of multiplying by a table.
+const TRANSPOSE: f64 = 4.5;
+const MULTIPLY: f64 = 3.0;
+/// The cycles that it takes to get a method's passes going.
+const START: f64 = 120.0;
+
+/// The longest transform in lanes. Its column is then about the size of an L2 cache's way.
+const ABREAST: usize = 256;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Method {
+    /// PFFTC, for a power of two.
+    Partitioned,
+    /// Transforms of `len` points down the columns, a turn, and then the rest.
+    Folded { len: usize, lanes: usize },
+    /// Several lines at once, one in each lane.
+    Abreast { lanes: usize },
+    /// For a prime, a cyclic convolution of one point fewer.
+    Rader(Box<Method>),
+    /// For any length, a convolution by transforms of `len` points.
+    Bluestein { len: usize, inner: Box<Method> },
+}
+
+fn cheapest<X>(options: impl Iterator<Item = (f64, X)>) -> Option<(f64, X)> {
+    options.min_by(|a, b| a.0.total_cmp(&b.0))
+}
+
+impl Method {
+    /// The best way to transform `n` points, `rows` at a time, if any might fit in a local store.
+    pub fn choose<T: Real>(n: usize, rows: usize, simd: Simd) -> Option<Self> {
+        let (room, lanes) = (LOCAL_STORE_BYTES / (2 * size_of::<T>()), simd.lanes::<T>(usize::MAX));
+        if n >= room {
+            return None;
+        }
+        let direct = Self::direct::<T>(n, rows, simd);
+        if n.is_power_of_two()
+            || divisors(n).iter().all(|&d| d < 17 || !is_prime(d)) && is_smooth(n)
+        {
+            return direct.map(|(_, method)| method);
+        }
+        let multiply = |len: usize| MULTIPLY * (len / lanes) as f64 + 20.0;
+        let rader = is_prime(n).then(|| Self::direct::<T>(n - 1, 1, simd)).flatten().map(
+            |(cost, inner)| (2.0 * cost + multiply(n) + 2.5 * n as f64, Self::Rader(inner.into())),
+        );
+        let bluestein = (3 * n < room).then(|| {
+            let len = convolution_len::<T>(n, simd);
+            let (cost, inner) = Self::direct::<T>(len, 1, simd)?;
+            Some((4.0 * cost + 6.0 * multiply(n), Self::Bluestein { len, inner: inner.into() }))
+        });
+        let options = direct.into_iter().chain(rader).chain(bluestein.flatten());
+        cheapest(options).map(|(_, method)| method)
+    }
+
+    /// The best way without a convolution, and its cycles.
+    fn direct<T: Real>(n: usize, rows: usize, simd: Simd) -> Option<(f64, Self)> {
+        if !is_smooth(n) {
+            return None;
+        }
+        let widest = simd.lanes::<T>(usize::MAX);
+        let in_lanes = (n <= ABREAST).then(|| {
+            let lanes = simd.lanes::<T>(n.min(rows).next_power_of_two());
+            let moves =
+                if n < lanes || rows == 1 { 5.0 * rows.min(lanes) as f64 } else { 2.0 * TRANSPOSE };
+            let all = rows.div_ceil(lanes) as f64 * (n as f64 * (cost(n) + moves) + START / 2.0);
+            (all / rows as f64, Self::Abreast { lanes })
+        });
+        if n.is_power_of_two() {
+            let vectors = n.div_ceil(if n < 16 { 1 } else { widest.min(n / 16).max(4) }) as f64;
+            let own = (vectors * (1.5 * f64::from(n.ilog2()) + 2.0) + 20.0, Self::Partitioned);
+            return cheapest(in_lanes.filter(|_| rows > 1).into_iter().chain([own]));
+        }
+        let factors: Vec<_> = divisors(n).into_iter().map(|len| (len, cost(len))).collect();
+        let folds = factors.iter().zip(factors.iter().rev()).flat_map(|(&down, &along)| {
+            let widths = [4, 8, 16].into_iter().filter(move |&lanes| lanes <= down.0.min(along.0));
+            widths.filter(|&lanes| simd.lanes::<T>(lanes) == lanes).map(move |lanes| {
+                let [downs, alongs] = [down.0, along.0].map(|len| len.div_ceil(lanes));
+                // Long columns leave L1, and few of them leave the loops short.
+                let half = |(len, cost): (usize, f64), columns: usize| {
+                    len as f64 * (columns as f64 * (cost + 1.0 + len as f64 / 256.0) + 1.0)
+                };
+                let turn = TRANSPOSE * (downs * alongs * lanes) as f64;
+                (
+                    half(down, alongs) + turn + half(along, downs) + START,
+                    Self::Folded { len: down.0, lanes },
+                )
+            })
+        });
+        cheapest(folds.chain(in_lanes))
+    }
+
+    /// Makes the tables for `n` points.
+    pub fn build<T: Real>(&self, n: usize, simd: Simd) -> Result<Arc<dyn Line<T>>> {
+        struct InLanes(usize, Option<usize>);
+
+        impl<T: Real> WithVector<T> for InLanes {
+            type Output = Result<Arc<dyn Line<T>>>;
+
+            unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    Ok(match self {
+                        Self(n, Some(len)) => Arc::new(Folded::<V>::new(n, len)?),
+                        Self(n, None) => Arc::new(Abreast::<V>::new(n)),
+                    })
+                }
+            }
+        }
+
+        Ok(match *self {
+            Self::Partitioned => pfftc::kernel(n, false, simd),
+            Self::Folded { len, lanes } => simd.with_vector(lanes, InLanes(n, Some(len)))?,
+            Self::Abreast { lanes } => simd.with_vector(lanes, InLanes(n, None))?,
+            Self::Rader(ref inner) => Arc::new(Rader::new(inner.build(n - 1, simd)?, simd)?),
+            Self::Bluestein { len, ref inner } => {
+                Arc::new(bluestein::Short::new(n, inner.build(len, simd)?, simd)?)
+            }
+        })
+    }
+}
+
+/// The length from `n` up that is quickest to transform.
+pub fn convolution_len<T: Real>(n: usize, simd: Simd) -> usize {
+    let fast = std::iter::successors(Some(next_fast_len(n)), |&len| Some(next_fast_len(len + 1)));
+    let cycles = |len: usize| match Method::direct::<T>(len.min(1 << 15), 1, simd) {
+        Some((cycles, _)) if len <= 1 << 15 => cycles,
+        _ => len as f64 * (cost(len) + 12.0) / simd.lanes::<T>(usize::MAX) as f64,
+    };
+    let candidates =
+        fast.take_while(|&len| len <= n + n / 5).take(12).chain([n.next_power_of_two()]);
+    cheapest(candidates.map(|len| (cycles(len), len))).map_or(n, |(_, len)| len)
+}
+
+fn is_prime(n: usize) -> bool {
+    n > 1 && (2..=n.isqrt()).all(|divisor| !n.is_multiple_of(divisor))
+}

@@ -1,0 +1,29 @@
+//! Lines: whole transforms of neighbouring points that fit in a local store.
+
+mod abreast;
+mod folded;
+mod method;
+mod rader;
+
+use std::fmt;
+
+use super::schedule::Batch;
+use crate::eib::Prefetch;
+pub use method::{Method, convolution_len};
+
+/// The arithmetic of one length, behind the choice of back end.
+pub trait Line<T>: Send + Sync + fmt::Display {
+    fn len(&self) -> usize;
+
+    /// The reals of local store that [`transform`](Self::transform) needs.
+    fn scratch(&self) -> usize;
+
+    fn table_bytes(&self) -> usize;
+
+    /// How many transforms it does at once.
+    fn abreast(&self) -> usize {
+        1
+    }
+
+    unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch);
+}

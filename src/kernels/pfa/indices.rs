@@ -1,0 +1,75 @@
+//! Which elements each butterfly reads and writes.
+//!
+//! For a factor `q` of `n`, with `m = n/q`, line `l` is the `q` indices I(l, j) that are `l` modulo
+//! `m` and `j` modulo `q`. The pass applies to each line the DFT whose root is raised to the inverse
+//! of `m` modulo `q`. That is the plain DFT with its output `k` written to I(l, km mod q).
+
+use super::pass::Pass;
+use super::{LaneFft, Recipe};
+use crate::kernels::roots::Roots;
+use crate::simd::Vector;
+
+impl<V: Vector> LaneFft<V> {
+    /// # Safety
+    ///
+    /// The CPU has `V`'s instructions.
+    pub unsafe fn new(recipe: Recipe) -> Self {
+        let n = recipe.0.iter().flatten().product::<usize>();
+        let (mut places, mut passes): (Vec<_>, _) = ((0..n as u32).collect(), Vec::new());
+        let mut ends = [Vec::new(), Vec::new()];
+        for radices in &recipe.0 {
+            let q = radices.iter().product::<usize>();
+            let (m, roots, mut lines) = (n / q, Roots::new(q), vec![0; n]);
+            (0..n).for_each(|index| lines[index % m * q + index % q] = index);
+            // The frequency that the passes so far have put in each block of a line.
+            let mut frequencies = vec![0];
+            for &radix in radices {
+                let (done, mut pass) = (frequencies.len(), Pass::new(radix));
+                let (leg, mut results) = (q / done / radix, Vec::with_capacity(n));
+                for (block, &low) in frequencies.iter().enumerate() {
+                    let offsets = block * radix * leg..(block * radix + 1) * leg;
+                    for (line, first) in
+                        lines.chunks(q).flat_map(|line| offsets.clone().map(move |at| (line, at)))
+                    {
+                        for j in 0..radix {
+                            let (input, result) =
+                                (line[first + j * leg], line[(low + done * j) * m % q]);
+                            // Several passes leave a line in digit-reversed order instead.
+                            let output = if radices.len() == 1 { result } else { input };
+                            let twiddle = (done > 1).then(|| roots.get(j * low, done * radix));
+                            pass.push(places[input], places[output], twiddle);
+                            results.push((result as u32, places[output]));
+                            if passes.is_empty() {
+                                ends[0].push(input as u32);
+                            }
+                        }
+                    }
+                }
+                if leg == 1 {
+                    results.iter().for_each(|&(index, place)| places[index as usize] = place);
+                    ends[1] = results.iter().map(|&(index, _)| index).collect();
+                }
+                let split = |&low: &usize| (0..radix).map(move |k| low + done * k);
+                frequencies = frequencies.iter().flat_map(split).collect();
+                passes.push(pass);
+            }
+        }
+        Self { recipe, passes, places, ends }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernels::factors::divisors;
+    use crate::simd::Portable;
+
+    #[test]
+    fn prime_factor_lengths_stay_in_order() {
+        for n in divisors(720_720).into_iter().filter(|&n| n < 3000) {
+            // SAFETY: every CPU has the portable back end.
+            let fft = unsafe { LaneFft::<Portable<f32, 4>>::new(Recipe::plain(n)) };
+            assert!(fft.places.iter().copied().eq(0..n as u32));
+        }
+    }
+}

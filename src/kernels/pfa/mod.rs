@@ -1,0 +1,117 @@
+//! The prime factor algorithm, with independent transforms in the lanes of a register.
+//!
+//! A length is a product of coprime factors, and each factor takes one pass over the data, in place,
+//! in order and without twiddles (Temperton, 1985). A factor that is too large for one butterfly,
+//! such as 25 or 64, takes several passes with twiddles between them, so any smooth length will do.
+
+mod any_prime;
+mod indices;
+mod pass;
+mod recipe;
+mod step;
+mod steps;
+mod traces;
+
+use num_complex::Complex;
+
+use super::complex::Cx;
+use super::points::{Layout, Output, Rows, specialise};
+use super::strip::{Strip, load_columns, store_columns};
+use super::table::bytes_of;
+use crate::eib::Prefetch;
+use crate::simd::Vector;
+use pass::Pass;
+pub use recipe::{Recipe, cost};
+pub use steps::{Steps, Variant};
+
+/// Columns of main memory that a strip is filled from, and a factor for each row, if any.
+#[derive(Clone, Copy)]
+pub struct Inlet<T> {
+    pub rows: Rows<T>,
+    pub twiddles: Option<*const Complex<T>>,
+}
+
+/// The passes that transform the columns of a strip.
+pub struct LaneFft<V: Vector> {
+    pub recipe: Recipe,
+    passes: Vec<Pass<V>>,
+    /// The element in which each output ends up. Without twiddled passes that is its own.
+    pub places: Vec<u32>,
+    /// The point that each input of the first pass is, and each output of the last.
+    ends: [Vec<u32>; 2],
+}
+
+impl<V: Vector> LaneFft<V> {
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    pub fn table_bytes(&self) -> usize {
+        3 * bytes_of(&self.places) + self.passes.iter().map(Pass::table_bytes).sum::<usize>()
+    }
+
+    /// Transforms `width` columns by way of `strip`: from `from` or else from the strip, and into
+    /// `to` or else into the strip's `places`. All of `from` is read before `to` is written.
+    ///
+    /// The first pass loads, and the last one stores, where there is code for that. Otherwise the
+    /// data is moved separately, with the same result to the bit.
+    #[inline]
+    pub unsafe fn run(
+        &self,
+        from: Option<Inlet<V::Real>>,
+        strip: Strip<V>,
+        to: Option<Output<V::Real>>,
+        width: usize,
+        ahead: &mut Prefetch,
+    ) {
+        let (mut passes, is_wide) = (&self.passes[..], width >= V::LANES);
+        // SAFETY: the module's contract.
+        unsafe {
+            match (from, passes) {
+                (Some(from), [first, rest @ ..]) if is_wide && first.can_load(from) => {
+                    first.load(from, &self.ends[0], width, strip, ahead);
+                    passes = rest;
+                }
+                (Some(from), _) => self.load(from, width, strip),
+                (None, _) => {}
+            }
+            match (to, passes) {
+                (Some(to), [rest @ .., last]) if is_wide && last.can_store(to) => {
+                    rest.iter().for_each(|pass| pass.in_place(strip, ahead));
+                    last.store(strip, &self.ends[1], width, to, ahead);
+                }
+                _ => {
+                    passes.iter().for_each(|pass| pass.in_place(strip, ahead));
+                    if let Some(to) = to {
+                        self.store(strip, width, to);
+                    }
+                }
+            }
+        }
+    }
+
+    unsafe fn load(&self, Inlet { rows, twiddles }: Inlet<V::Real>, width: usize, strip: Strip<V>) {
+        let len = self.len();
+        // SAFETY: the module's contract.
+        unsafe {
+            specialise!(V, rows rows, load_columns(rows, len, width, strip));
+            let Some(twiddles) = twiddles else { return };
+            V::enter(
+                #[inline(always)]
+                move || {
+                    for (column, j) in
+                        (0..strip.columns).flat_map(|c| (0..len).map(move |j| (c, j)))
+                    {
+                        let x = strip.column(column).add(j);
+                        *x = (*x).times(Cx::splat(*twiddles.add(j)));
+                    }
+                },
+            );
+        }
+    }
+
+    unsafe fn store(&self, strip: Strip<V>, width: usize, to: Output<V::Real>) {
+        // SAFETY: the module's contract.
+        unsafe { specialise!(V, output to, store_columns(strip, &self.places, width, to)) }
+    }
+}

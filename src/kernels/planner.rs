@@ -1,0 +1,116 @@
+//! The default schedule of any array: a tour of all that can be streamed, and then the rest.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::sync::Arc;
+
+use super::bluestein::Long;
+use super::gathered::Gathered;
+use super::line::convolution_len;
+use super::schedule::{Batch, Host, Schedule};
+use super::table::Memory;
+use super::tour::{Axis, Itinerary, Tour};
+use crate::Result;
+use crate::simd::Real;
+use crate::spe::Runtime;
+
+/// Plans the transform of the marked axes. No two indices share a point of the output.
+pub fn plan<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedule<T>>> {
+    let mut axes: Vec<_> = axes.iter().copied().filter(|axis| axis.len > 1).collect();
+    axes.sort_by_key(|axis| Reverse(axis.to.abs()));
+    if !axes.iter().any(|axis| axis.is_transformed) {
+        // What is left is a copy.
+        axes.push(Axis { len: 1, from: 1, to: 1, is_transformed: true });
+    }
+    let Some(mut streamed) = streamable(&axes) else { return gathered(&axes, host) };
+    let itinerary = Itinerary::new(&mut streamed, host)?;
+    let mut stages: Vec<Box<dyn Schedule<T>>> = Vec::new();
+    if !itinerary.trips.is_empty() {
+        stages.push(Box::new(Tour::new(Arc::new(itinerary), host.runtime)));
+    }
+    for index in (0..axes.len()).rev().filter(|&index| streamed[index].is_transformed) {
+        let only = |(i, axis): (usize, &Axis<isize>)| Axis {
+            from: if stages.is_empty() { axis.from } else { axis.to },
+            is_transformed: i == index,
+            ..*axis
+        };
+        let alone: Vec<_> = axes.iter().enumerate().map(only).collect();
+        stages.push(if let [line] = alone[..] {
+            bluestein(line.len, host)
+        } else {
+            gathered(&alone, host)
+        }?);
+    }
+    Ok(if stages.len() == 1 { stages.remove(0) } else { Box::new(Sequence(stages)) })
+}
+
+/// The axes of a packed array in row-major order, all transformed.
+pub fn packed(shape: &[usize]) -> Vec<Axis<isize>> {
+    let axis = |(i, &len)| {
+        let stride = shape[i + 1..].iter().product::<usize>() as isize;
+        Axis { len, from: stride, to: stride, is_transformed: true }
+    };
+    shape.iter().enumerate().map(axis).collect()
+}
+
+/// Trips need rows of neighbours that follow each other, in the same order in both arrays.
+fn streamable(axes: &[Axis<isize>]) -> Option<Vec<Axis>> {
+    let ascend = |pair: &[Axis<isize>]| {
+        pair[0].from >= pair[1].from * pair[1].len as isize && pair[0].to > 0
+    };
+    let unsigned = |&Axis { len, from, to, is_transformed }: &Axis<isize>| Axis {
+        len,
+        from: from as usize,
+        to: to as usize,
+        is_transformed,
+    };
+    let is_dense = axes.last().is_some_and(|last| (last.from, last.to) == (1, 1));
+    (is_dense && axes.windows(2).all(ascend)).then(|| axes.iter().map(unsigned).collect())
+}
+
+fn gathered<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedule<T>>> {
+    let shape: Vec<_> =
+        axes.iter().filter(|axis| axis.is_transformed).map(|axis| axis.len).collect();
+    Ok(Box::new(Gathered::new(axes, plan(&packed(&shape), host)?)?))
+}
+
+fn bluestein<T: Real>(n: usize, host: Host) -> Result<Box<dyn Schedule<T>>> {
+    let len = convolution_len::<T>(n, host.simd);
+    // Planning transforms the chirp, and must neither wait for SPEs nor depend on their bus.
+    let alone =
+        Long::new(n, len, plan(&packed(&[len]), Host { runtime: None, ..host })?, host.simd)?;
+    Ok(Box::new(if host.runtime.is_some() {
+        alone.by(plan(&packed(&[len]), host)?)
+    } else {
+        alone
+    }))
+}
+
+/// The first schedule writes the output, and the others go on in place there.
+struct Sequence<T>(Vec<Box<dyn Schedule<T>>>);
+
+impl<T: Real> Schedule<T> for Sequence<T> {
+    unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()> {
+        let (mut next, last) = (*batch, self.0.len() - 1);
+        for (index, stage) in self.0.iter_mut().enumerate() {
+            // SAFETY: the module's contract.
+            unsafe { stage.run(&Batch { scale: batch.scale.filter(|_| index == last), ..next }) }?;
+            (next.input, next.strides[0]) = (batch.output, batch.strides[1]);
+        }
+        Ok(())
+    }
+
+    fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
+        Ok(Box::new(Self(self.0.iter().map(|stage| stage.fork(runtime)).collect::<Result<_>>()?)))
+    }
+
+    fn memory(&self) -> Memory {
+        self.0.iter().fold(Memory::default(), |sum, stage| sum + stage.memory())
+    }
+}
+
+impl<T> fmt::Display for Sequence<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().map(|stage| stage.to_string()).collect::<Vec<_>>().join("; "))
+    }
+}

@@ -1,0 +1,80 @@
+//! What a plan runs.
+
+use std::fmt;
+
+use super::points::{Output, Points, Rows};
+use super::table::Memory;
+use crate::eib::Bus;
+use crate::simd::Simd;
+use crate::spe::Runtime;
+use crate::{Error, Result};
+
+/// A batch of forward transforms. Its output is its input, or does not overlap it.
+#[derive(Clone, Copy)]
+pub struct Batch<T> {
+    pub count: usize,
+    pub input: Points<T>,
+    pub output: Points<T>,
+    /// The points from one transform's input to the next one's, and the same for the outputs.
+    pub strides: [usize; 2],
+    pub scale: Option<T>,
+}
+
+// SAFETY: a batch only names memory. Whoever follows its pointers is bound by the module's contract.
+unsafe impl<T: Sync> Sync for Batch<T> {}
+
+impl<T: Copy> Batch<T> {
+    /// `count` unscaled transforms of `len` points, one after the other and in place.
+    pub fn in_place(points: Points<T>, count: usize, len: usize) -> Self {
+        Self { count, input: points, output: points, strides: [len; 2], scale: None }
+    }
+
+    /// Up to `count` transforms from number `first` on.
+    #[inline(always)]
+    pub fn part(&self, first: usize, count: usize) -> Self {
+        let (input, output) = (self.inputs().row(first), self.outputs().rows.row(first));
+        Self { count: count.min(self.count - first), input, output, ..*self }
+    }
+
+    /// The inputs, with a transform in each row.
+    #[inline(always)]
+    pub fn inputs(&self) -> Rows<T> {
+        Rows { start: self.input, stride: self.strides[0] }
+    }
+
+    /// The outputs, likewise.
+    #[inline(always)]
+    pub fn outputs(&self) -> Output<T> {
+        Output { rows: Rows { start: self.output, stride: self.strides[1] }, scale: self.scale }
+    }
+}
+
+/// A way to run batches of one shape, together with its working memory.
+pub trait Schedule<T>: Send + Sync + fmt::Display {
+    /// Transforms the batch.
+    unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()>;
+
+    /// Transforms a batch of images in the vector format of `width`.
+    unsafe fn run_vectorized(&mut self, _batch: &Batch<T>, _width: usize) -> Result<()> {
+        Err(Error::Unsupported { what: "the vector format needs a plan with steps" })
+    }
+
+    /// The same schedule with the same tables and working memory of its own, on a runtime with the
+    /// bus that it was planned for.
+    fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>>;
+
+    fn memory(&self) -> Memory;
+}
+
+/// What a schedule is planned for.
+#[derive(Clone, Copy)]
+pub struct Host<'a> {
+    pub simd: Simd,
+    pub runtime: Option<&'a Runtime>,
+}
+
+impl Host<'_> {
+    pub fn is_dma(self) -> bool {
+        self.runtime.is_some_and(|runtime| runtime.bus() == Bus::Dma)
+    }
+}

@@ -1,0 +1,88 @@
+//! The trip that transforms whole lines.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::loops::{Dim, Loops};
+use crate::eib::Prefetch;
+use crate::kernels::line::Line;
+use crate::kernels::points::{Output, Rows};
+use crate::kernels::schedule::Batch;
+use crate::kernels::trips::{Piece, Trip, Window};
+use crate::simd::Real;
+
+/// Short lines travel together, in pieces of about this many bytes.
+const PIECE_BYTES: usize = 8 << 10;
+
+pub struct Lines<T> {
+    line: Arc<dyn Line<T>>,
+    loops: Loops,
+    /// The dimension that a piece's lines are neighbours in. Without one, it is the batch.
+    across: Option<Dim>,
+    per_piece: usize,
+}
+
+/// The lines in a piece.
+pub fn per_piece<T>(line: &dyn Line<T>) -> usize {
+    PIECE_BYTES.div_ceil(line.len() * 2 * size_of::<T>()).next_multiple_of(line.abreast())
+}
+
+impl<T: Real> Lines<T> {
+    pub fn new(line: Arc<dyn Line<T>>, mut loops: Loops) -> Self {
+        Self { across: loops.0.pop(), per_piece: per_piece(&*line), line, loops }
+    }
+}
+
+impl<T: Real> Trip<T> for Lines<T> {
+    fn name(&self) -> &'static str {
+        "transform"
+    }
+
+    fn pieces(&self, count: usize) -> usize {
+        match self.across {
+            Some(across) => count * self.loops.rounds() * across.len.div_ceil(self.per_piece),
+            None => count.div_ceil(self.per_piece),
+        }
+    }
+
+    fn scratch(&self) -> usize {
+        self.line.scratch()
+    }
+
+    fn table_bytes(&self) -> usize {
+        self.line.table_bytes()
+    }
+
+    fn piece(&self, batch: &Batch<T>, mut index: usize) -> Piece<T> {
+        let mut lines = *batch;
+        if let Some(Dim { len, from, to, .. }) = self.across {
+            let each = len.div_ceil(self.per_piece);
+            (lines.input, lines.output, _) = self.loops.locate(batch, index / each);
+            (lines.count, lines.strides, index) = (len, [from, to], index % each);
+        }
+        let part = lines.part(index * self.per_piece, self.per_piece);
+        let window = |at| Window { at, rows: part.count, len: self.line.len() };
+        Piece { source: window(part.inputs()), target: window(part.outputs().rows), key: 0 }
+    }
+
+    unsafe fn compute(
+        &self,
+        piece: &Piece<T>,
+        from: Rows<T>,
+        to: Output<T>,
+        scratch: *mut T,
+        ahead: &mut Prefetch,
+    ) {
+        let (count, strides) = (piece.source.rows, [from.stride, to.rows.stride]);
+        let batch =
+            Batch { count, input: from.start, output: to.rows.start, strides, scale: to.scale };
+        // SAFETY: the module's contract.
+        unsafe { self.line.transform(&batch, scratch, ahead) }
+    }
+}
+
+impl<T> fmt::Display for Lines<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "lines of {} = {}", self.line.len(), self.line)
+    }
+}

@@ -1,0 +1,107 @@
+//! The default schedule: a tour of trips through the local stores, on whichever SPEs pay.
+
+mod columns;
+mod digits;
+mod itinerary;
+mod journey;
+mod lines;
+mod loops;
+mod turning;
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::line::Line;
+use super::schedule::{Batch, Schedule};
+use super::table::Memory;
+use crate::Result;
+use crate::eib::{Arena, Bus, Prefetch};
+use crate::simd::Real;
+use crate::spe::{Runtime, Team};
+use crate::trace::Call;
+use itinerary::Via;
+pub use itinerary::{Axis, Itinerary};
+use journey::{Journey, SHARE_BYTES};
+
+pub struct Tour<T> {
+    itinerary: Arc<Itinerary<T>>,
+    /// The line that is the whole tour, and the most transforms that make one piece on the direct bus.
+    shortcut: Option<(Arc<dyn Line<T>>, usize)>,
+    dma: Option<Runtime>,
+    team: Team,
+    /// What lies between trips if the output cannot: one for each SPE with transforms of its own.
+    buffers: Vec<Arena>,
+}
+
+impl<T: Real> Tour<T> {
+    pub fn new(itinerary: Arc<Itinerary<T>>, runtime: Option<&Runtime>) -> Self {
+        let dma = runtime.filter(|runtime| runtime.bus() == Bus::Dma).cloned();
+        let shortcut = itinerary.line.clone().filter(|_| dma.is_none());
+        let team = Team::new(itinerary.memory().local_store, runtime.cloned());
+        Self { itinerary, shortcut, dma, team, buffers: Vec::new() }
+    }
+
+    /// How many buffers there are, once there are any.
+    fn buffers(&self) -> usize {
+        if self.dma.is_some() || self.itinerary.bytes() >= SHARE_BYTES {
+            1
+        } else {
+            self.team.size()
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn run_trips(&mut self, batch: &Batch<T>) -> Result<()> {
+        let points = match self.itinerary.via {
+            Via::Buffer(points) => points,
+            Via::BufferInPlace(points) if batch.input.planes == batch.output.planes => points,
+            _ => 0,
+        };
+        // A buffer's pages cost nothing until an SPE has had a share of a batch.
+        while points > 0 && self.buffers.len() < self.buffers() {
+            self.buffers.push(Arena::of::<[T; 2]>(points)?);
+        }
+        let buffers = if points > 0 { &self.buffers[..] } else { &[] };
+        let journey = Journey { itinerary: &self.itinerary, batch, buffers };
+        let call = Call::begin("fft", self.itinerary.points);
+        // SAFETY: the module's contract.
+        unsafe {
+            match &self.dma {
+                Some(runtime) => journey.on_dma(runtime, call.as_ref()),
+                None => journey.on_direct(&mut self.team, call.as_ref()),
+            }
+        }
+    }
+}
+
+impl<T: Real> Schedule<T> for Tour<T> {
+    unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()> {
+        // SAFETY: the module's contract.
+        unsafe {
+            match &self.shortcut {
+                // With nothing to fetch, share or record, the trip is its one `compute`.
+                Some((line, most)) if batch.count <= *most && !Call::is_wanted() => {
+                    line.transform(batch, self.team.solo.store().cast(), &mut Prefetch::default());
+                    Ok(())
+                }
+                _ => self.run_trips(batch),
+            }
+        }
+    }
+
+    fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
+        Ok(Box::new(Self::new(self.itinerary.clone(), runtime)))
+    }
+
+    fn memory(&self) -> Memory {
+        let (one, count) = (self.itinerary.memory(), self.buffers());
+        Memory { buffers: count * one.buffers, in_place: count * one.in_place, ..one }
+    }
+}
+
+impl<T> fmt::Display for Tour<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let trips: Vec<_> = self.itinerary.trips.iter().map(|trip| trip.to_string()).collect();
+        f.write_str(&trips.join("; "))
+    }
+}
