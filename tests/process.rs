@@ -8,22 +8,27 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use cellrt::{Bus, Fft, MAX_LEN, Runtime};
+use cellrt::{Bus, Fft, Runtime};
 use common::*;
 
 struct Counting;
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+/// The bytes in use, and the most that have been.
+static BYTES: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
 
 // SAFETY: it forwards to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.fetch_add(1, Relaxed);
+        PEAK.fetch_max(BYTES.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        BYTES.fetch_sub(layout.size(), Relaxed);
         // SAFETY: the caller's promise.
         unsafe { System.dealloc(block, layout) }
     }
@@ -34,20 +39,19 @@ static ALLOCATOR: Counting = Counting;
 
 fn no_call_after_the_first_allocates_on_any_thread() {
     let runtimes = [2, 8].map(|spes| runtime(spes, Bus::Direct));
-    let (input, mut output) = (noise::<f32>(4 * MAX_LEN, 1), dirty(4 * MAX_LEN));
-    for n in [1, 16, 1024, 16384, MAX_LEN] {
-        let before = ALLOCATIONS.load(Relaxed);
-        let mut plans = vec![Fft::new(n).unwrap()];
-        plans.extend(runtimes.iter().map(|runtime| Fft::new(n).unwrap().on(runtime)));
-        plans.extend(
-            runtimes
-                .iter()
-                .filter_map(|runtime| Fft::new(n).unwrap().on(runtime).partitions(8).ok()),
-        );
+    let (input, mut output) = (noise::<f32>(600_000, 1), dirty(600_000));
+    let lines = [1, 16, 1000, 1009, 1018, 1024, 16384, 48000, 65536, 70001].map(|n| vec![n]);
+    for shape in lines.into_iter().chain([vec![504, 504], vec![4096, 24], vec![211, 3, 5]]) {
+        let (before, plan) = (ALLOCATIONS.load(Relaxed), Fft::new(&shape).unwrap());
         assert!(ALLOCATIONS.load(Relaxed) > before, "planning is counted");
-        for (fft, points) in plans.iter().flat_map(|fft| [(fft, n), (fft, input.len())]) {
+        let mut plans: Vec<_> = runtimes.iter().map(|runtime| plan.clone().on(runtime)).collect();
+        let papers = plans.iter().flat_map(|fft| [fft.clone().partitions(8), fft.clone().steps(3)]);
+        plans.extend(papers.flatten().chain([plan]).collect::<Vec<_>>());
+        for (fft, count) in plans.iter().flat_map(|fft| [(fft, 1), (fft, input.len() / fft.len())])
+        {
+            let points = count * fft.len();
             let (mut fft, input, output) = (fft.clone(), &input[..points], &mut output[..points]);
-            fft.forward(input, output).unwrap();
+            fft.forward_in_place(output).unwrap();
             let before = ALLOCATIONS.load(Relaxed);
             for pause in [0, 1, 0] {
                 std::thread::sleep(Duration::from_millis(pause)); // the SPEs go to sleep
@@ -55,6 +59,43 @@ fn no_call_after_the_first_allocates_on_any_thread() {
             }
             assert_eq!(ALLOCATIONS.load(Relaxed), before, "{points} points by {fft:?}");
         }
+    }
+}
+
+/// The most that planning and one call have allocated, beyond a local store and 64 KiB, as a
+/// multiple of the data.
+fn working_memory(plan: impl Fn() -> Fft<f32>, in_place: bool) -> f64 {
+    let (input, mut output) = (noise(plan().len(), 1), dirty(plan().len()));
+    let before = BYTES.load(Relaxed);
+    PEAK.store(before, Relaxed);
+    let mut fft = plan();
+    if in_place { fft.forward_in_place(&mut output) } else { fft.forward(&input, &mut output) }
+        .unwrap();
+    let (held, memory) = (BYTES.load(Relaxed) - before, fft.memory());
+    let said = memory.tables
+        + memory.local_store
+        + memory.buffers
+        + usize::from(in_place) * memory.in_place;
+    assert!(held.abs_diff(said) < (256 << 10) + said / 100, "{held} bytes held by {fft}");
+    (PEAK.load(Relaxed) - before).saturating_sub((256 + 64) << 10) as f64
+        / size_of_val(&input[..]) as f64
+}
+
+fn working_memory_is_what_the_plan_says_and_within_its_limits() {
+    let check = |shape: &[usize], steps: Option<usize>, limits: [f64; 2]| {
+        let plan = || steps.into_iter().try_fold(Fft::new(shape)?, Fft::steps);
+        let found = [false, true].map(|in_place| working_memory(|| plan().unwrap(), in_place));
+        assert!(found[0] <= limits[0] && found[1] <= limits[1], "{found:?} for {shape:?}");
+    };
+    for side in [240, 504, 1008, 1024, 1872] {
+        check(&[side, side], None, [0.0, 1.0]);
+    }
+    check(&[1008, 1001], Some(2), [1.01; 2]);
+    for smooth in [5040, 30000, 48000, 65536, 720_720, 1 << 20] {
+        check(&[smooth], None, [2.0; 2]);
+    }
+    for prime in [1009, 8191, 12289, 20011, 32771, 65537, 100_003, 450_001, 1_048_583] {
+        check(&[prime], None, [10.0; 2]);
     }
 }
 
@@ -156,7 +197,10 @@ fn main() {
             println!("test {} ... ok", stringify!($test));
         )+};
     }
-    run!(no_call_after_the_first_allocates_on_any_thread);
+    run!(
+        no_call_after_the_first_allocates_on_any_thread,
+        working_memory_is_what_the_plan_says_and_within_its_limits
+    );
     #[cfg(target_os = "linux")]
     run!(
         linux::threads_start_with_a_runtime_sleep_when_idle_and_end_with_its_last_handle,

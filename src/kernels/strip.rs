@@ -54,15 +54,15 @@ fn transpose_with<V: Vector>(
     // The rows with the first bit clear, and each row's place among them.
     let low = (1 << V::FIRST_TRADE) - 1;
     let row = move |i: usize| (i & low) | (i & !low) << 1;
-    for half in 0..2 {
+    unrolled!(half in 0..2 => {
         let mut x = [traded(0, low + 1)[half]; 8];
-        unrolled!(i in 0..V::LANES / 2 => x[i] = traded(row(i), row(i) + low + 1)[half]);
+        unrolled!(i in 0..V::LANES / 2 - 1 => x[(i + 1) % 8] = traded(row(i + 1), row(i + 1) + low + 1)[half]);
         unrolled!(level in 0..V::LANES.ilog2() as usize - 1 => {
-            let step = V::LANES / 4 >> level;
+            let step = (V::LANES / 4) >> level;
             trade_all(&mut x, step, row(step).ilog2());
         });
         unrolled!(i in 0..V::LANES / 2 => store(row(i) + half * (low + 1), x[i]));
-    }
+    });
 }
 
 #[inline(always)]

@@ -62,7 +62,7 @@ impl Vector for F32 {
     #[inline(always)]
     fn load_traded(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
         // SAFETY: `a` proves the instruction set.
-        if bit == 1 { unsafe { load_traded_halves(&a.0, &b.0) }.map(Self) } else { a.zip(*b) }
+        if bit == 1 { unsafe { load_traded_halves(a, b) } } else { a.zip(*b) }
     }
 
     shuffle!(unzip, |a, b| [_mm256_shuffle_ps::<0x88>(a, b), _mm256_shuffle_ps::<0xdd>(a, b)]);
@@ -94,16 +94,20 @@ impl Vector for F64 {
 /// runs on any pipe, whereas a shuffle across halves has one pipe to itself.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn load_traded_halves(a: &__m256, b: &__m256) -> [__m256; 2] {
-    let halves = bytemuck::cast_ref::<__m256, [__m128; 2]>;
-    let (mut high_of_a, mut low_of_b);
-    // SAFETY: the loads go through references. The assembly is no instruction, and only keeps the
-    // optimiser from turning this back into shuffles.
-    unsafe {
-        high_of_a = _mm256_broadcast_ps(&halves(a)[1]);
-        low_of_b = _mm256_broadcast_ps(&halves(b)[0]);
-        std::arch::asm!("/* {} {} */", inout(ymm_reg) high_of_a, inout(ymm_reg) low_of_b,
-            options(pure, nomem, nostack, preserves_flags));
-    }
-    [_mm256_blend_ps::<0x0f>(low_of_b, *a), _mm256_blend_ps::<0xf0>(high_of_a, *b)]
+fn load_traded_halves(F32(a): &F32, F32(b): &F32) -> [F32; 2] {
+    let repeated = |from: &__m256, half: usize| {
+        let mut both;
+        // SAFETY: the load goes through a reference. The assembly is no instruction, and only keeps
+        // the optimiser from turning this back into shuffles.
+        unsafe {
+            both = _mm256_broadcast_ps(&bytemuck::cast_ref::<_, [__m128; 2]>(from)[half]);
+            std::arch::asm!("/* {} */", inout(ymm_reg) both,
+                options(pure, nomem, nostack, preserves_flags));
+        }
+        both
+    };
+    [
+        F32(_mm256_blend_ps::<0x0f>(repeated(b, 0), *a)),
+        F32(_mm256_blend_ps::<0xf0>(repeated(a, 1), *b)),
+    ]
 }

@@ -55,28 +55,29 @@ pub fn symmetric<V: Arithmetic, const R: usize>(
         total = total + pairs[j][0];
     });
     store(0, total);
+    // Each pair is added to all sums before the next, so that neighbouring instructions are independent.
+    let (mut cosines, mut sines) = ([first; 6], [first; 6]);
+    unrolled!(j in 0..R / 2 => add_terms::<V, R, false>(&mut cosines, pairs[j][0], 1 + j));
+    unrolled!(j in 0..R / 2 => add_terms::<V, R, true>(&mut sines, pairs[j][1], 1 + j));
     unrolled!(k in 0..R / 2 => {
-        let [cosines, sines] = terms::<V, R>(first, &pairs, 1 + k);
-        let [low, high] = mirrored(cosines, sines);
+        let [low, high] = mirrored(cosines[k], sines[k]);
         store(1 + k, low);
         store(R - 1 - k, high);
     });
 }
 
+/// Adds `x` times the cosine or the sine of `j * k` to each sum `k`. The first sines start the sums.
 #[inline(always)]
-fn terms<V: Arithmetic, const R: usize>(
-    first: Cx<V>,
-    pairs: &[[Cx<V>; 2]; 6],
-    k: usize,
-) -> [Cx<V>; 2] {
-    let [mut cosines, mut sines] = [first; 2];
-    unrolled!(j in 0..R / 2 => {
-        let ((cos, sin), [sum, difference]) = (const { &circle::<R>() }[(1 + j) * k % R], pairs[j]);
-        let (cos, sin) = (first.re.constant(cos), first.re.constant(sin));
-        cosines = sum.mul_add(cos, cosines);
-        sines = if j == 0 { difference.scaled(sin) } else { difference.mul_add(sin, sines) };
-    });
-    [cosines, sines]
+fn add_terms<V: Arithmetic, const R: usize, const SINE: bool>(
+    sums: &mut [Cx<V>; 6],
+    x: Cx<V>,
+    j: usize,
+) {
+    for (k, sum) in (1..).zip(&mut sums[..R / 2]) {
+        let (cos, sin) = const { &circle::<R>() }[j * k % R];
+        let factor = x.re.constant(if SINE { sin } else { cos });
+        *sum = if SINE && j == 1 { x.scaled(factor) } else { x.mul_add(factor, *sum) };
+    }
 }
 
 /// Three by three, with four twiddles between.

@@ -15,7 +15,7 @@ use crate::kernels::pfftc;
 use crate::simd::{Real, Simd, Vector, WithVector};
 
 /// The cycles per vector of a transposing pass, and of multiplying by a table.
-const TRANSPOSE: f64 = 4.5;
+const TRANSPOSE: f64 = 5.5;
 const MULTIPLY: f64 = 3.0;
 /// The cycles that it takes to get a method's passes going.
 const START: f64 = 120.0;
@@ -82,7 +82,7 @@ impl Method {
         });
         if n.is_power_of_two() {
             let vectors = n.div_ceil(if n < 16 { 1 } else { widest.min(n / 16).max(4) }) as f64;
-            let own = (vectors * (1.5 * f64::from(n.ilog2()) + 2.0) + 20.0, Self::Partitioned);
+            let own = (vectors * (1.8 * f64::from(n.ilog2())) + 20.0, Self::Partitioned);
             return cheapest(in_lanes.filter(|_| rows > 1).into_iter().chain([own]));
         }
         let factors: Vec<_> = divisors(n).into_iter().map(|len| (len, cost(len))).collect();

@@ -10,7 +10,7 @@ use super::Line;
 use crate::Result;
 use crate::eib::{Arena, Prefetch};
 use crate::kernels::gains::{Gains, aligned};
-use crate::kernels::points::{Layout, Output, Points, Rows, specialise};
+use crate::kernels::points::{Layout, Output, Points, specialise};
 use crate::kernels::roots::Roots;
 use crate::kernels::schedule::Batch;
 use crate::kernels::table::bytes_of;
@@ -20,6 +20,8 @@ pub struct Rader<T> {
     inner: Arc<dyn Line<T>>,
     /// The powers of the generator.
     order: Vec<u32>,
+    /// Which power each index from 1 is. A store whose address is looked up can hold later loads back.
+    logarithms: Vec<u32>,
     /// The spectrum of the roots in the opposite order.
     gains: Gains<T>,
 }
@@ -55,7 +57,9 @@ impl<T: Real> Rader<T> {
             }
             Ok(())
         })?;
-        Ok(Self { inner, order, gains })
+        let mut logarithms = vec![0; len];
+        (0..).zip(&order).for_each(|(q, &index)| logarithms[index as usize - 1] = q);
+        Ok(Self { inner, order, logarithms, gains })
     }
 }
 
@@ -69,25 +73,24 @@ impl<T: Real> Line<T> for Rader<T> {
     }
 
     fn table_bytes(&self) -> usize {
-        self.inner.table_bytes() + bytes_of(&self.order) + self.gains.bytes()
+        self.inner.table_bytes() + 2 * bytes_of(&self.order) + self.gains.bytes()
     }
 
     unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch) {
         let (len, order) = (self.order.len(), &self.order[..]);
+        let points = scratch;
         let (work, scratch) =
             (Points::interleaved(scratch), scratch.wrapping_add(2 * aligned(len)));
         let (inner, into_work) = (Batch::in_place(work, 1, len), Output::flat(work, None));
         let plus = |a: Complex<T>, b: Complex<T>| Complex::new(a.re + b.re, a.im + b.im);
         for index in 0..batch.count {
             let (from, to) = (batch.part(index, 1).inputs(), batch.part(index, 1).outputs());
-            let powers = move || {
-                let work = Rows { start: work, stride: 1 }.assume(Layout::Interleaved);
-                order.iter().enumerate().map(move |(q, &j)| (work.row(q), j as usize))
-            };
             // SAFETY: the module's contract.
             unsafe {
                 let first = from.start.get();
-                specialise!(Portable<T, 1>, rows from, powers().for_each(|(at, j)| at.set(from.start.offset(j).get())));
+                specialise!(Portable<T, 1>, rows from, for (q, &j) in order.iter().enumerate() {
+                    Points::interleaved(points).offset(q).set(from.start.offset(j as usize).get());
+                });
                 self.inner.transform(&inner, scratch, ahead);
                 let sum = plus(first, work.get());
                 self.gains.apply(work, None, into_work);
@@ -96,7 +99,9 @@ impl<T: Real> Line<T> for Rader<T> {
                 // A second forward transform inverts, and leaves the powers in the order of the input.
                 self.inner.transform(&inner, scratch, ahead);
                 to.set(to.rows.start, sum);
-                specialise!(Portable<T, 1>, output to, powers().for_each(|(at, k)| to.set(to.rows.start.offset(k), at.get())));
+                specialise!(Portable<T, 1>, output to, for (k, &q) in (1..).zip(&self.logarithms) {
+                    to.set(to.rows.start.offset(k), Points::interleaved(points).offset(q as usize).get());
+                });
             }
         }
     }

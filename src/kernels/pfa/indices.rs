@@ -4,7 +4,7 @@
 //! `m` and `j` modulo `q`. The pass applies to each line the DFT whose root is raised to the inverse
 //! of `m` modulo `q`. That is the plain DFT with its output `k` written to I(l, km mod q).
 
-use super::pass::Pass;
+use super::pass::{Leg, Pass};
 use super::{LaneFft, Recipe};
 use crate::kernels::roots::Roots;
 use crate::simd::Vector;
@@ -16,7 +16,6 @@ impl<V: Vector> LaneFft<V> {
     pub unsafe fn new(recipe: Recipe) -> Self {
         let n = recipe.0.iter().flatten().product::<usize>();
         let (mut places, mut passes): (Vec<_>, _) = ((0..n as u32).collect(), Vec::new());
-        let mut ends = [Vec::new(), Vec::new()];
         for radices in &recipe.0 {
             let q = radices.iter().product::<usize>();
             let (m, roots, mut lines) = (n / q, Roots::new(q), vec![0; n]);
@@ -24,37 +23,36 @@ impl<V: Vector> LaneFft<V> {
             // The frequency that the passes so far have put in each block of a line.
             let mut frequencies = vec![0];
             for &radix in radices {
-                let (done, mut pass) = (frequencies.len(), Pass::new(radix));
-                let (leg, mut results) = (q / done / radix, Vec::with_capacity(n));
+                let (done, mut legs) = (frequencies.len(), Vec::with_capacity(n));
+                let step = q / done / radix;
                 for (block, &low) in frequencies.iter().enumerate() {
-                    let offsets = block * radix * leg..(block * radix + 1) * leg;
+                    let firsts = block * radix * step..(block * radix + 1) * step;
                     for (line, first) in
-                        lines.chunks(q).flat_map(|line| offsets.clone().map(move |at| (line, at)))
+                        lines.chunks(q).flat_map(|line| firsts.clone().map(move |at| (line, at)))
                     {
-                        for j in 0..radix {
+                        legs.extend((0..radix).map(|j| {
                             let (input, result) =
-                                (line[first + j * leg], line[(low + done * j) * m % q]);
+                                (line[first + j * step], line[(low + done * j) * m % q]);
                             // Several passes leave a line in digit-reversed order instead.
                             let output = if radices.len() == 1 { result } else { input };
-                            let twiddle = (done > 1).then(|| roots.get(j * low, done * radix));
-                            pass.push(places[input], places[output], twiddle);
-                            results.push((result as u32, places[output]));
-                            if passes.is_empty() {
-                                ends[0].push(input as u32);
+                            Leg {
+                                input: places[input] as usize,
+                                output: places[output] as usize,
+                                point: result,
+                                twiddle: roots.power(j * low * step),
                             }
-                        }
+                        }));
                     }
                 }
-                if leg == 1 {
-                    results.iter().for_each(|&(index, place)| places[index as usize] = place);
-                    ends[1] = results.iter().map(|&(index, _)| index).collect();
+                for leg in legs.iter().filter(|_| step == 1) {
+                    places[leg.point] = leg.output as u32;
                 }
                 let split = |&low: &usize| (0..radix).map(move |k| low + done * k);
                 frequencies = frequencies.iter().flat_map(split).collect();
-                passes.push(pass);
+                passes.push(Pass::new(radix, done > 1, &legs));
             }
         }
-        Self { recipe, passes, places, ends }
+        Self { recipe, passes, places }
     }
 }
 

@@ -37,8 +37,6 @@ pub struct LaneFft<V: Vector> {
     passes: Vec<Pass<V>>,
     /// The element in which each output ends up. Without twiddled passes that is its own.
     pub places: Vec<u32>,
-    /// The point that each input of the first pass is, and each output of the last.
-    ends: [Vec<u32>; 2],
 }
 
 impl<V: Vector> LaneFft<V> {
@@ -47,7 +45,7 @@ impl<V: Vector> LaneFft<V> {
     }
 
     pub fn table_bytes(&self) -> usize {
-        3 * bytes_of(&self.places) + self.passes.iter().map(Pass::table_bytes).sum::<usize>()
+        bytes_of(&self.places) + self.passes.iter().map(Pass::table_bytes).sum::<usize>()
     }
 
     /// Transforms `width` columns by way of `strip`: from `from` or else from the strip, and into
@@ -69,7 +67,7 @@ impl<V: Vector> LaneFft<V> {
         unsafe {
             match (from, passes) {
                 (Some(from), [first, rest @ ..]) if is_wide && first.can_load(from) => {
-                    first.load(from, &self.ends[0], width, strip, ahead);
+                    first.load(from, width, strip, ahead);
                     passes = rest;
                 }
                 (Some(from), _) => self.load(from, width, strip),
@@ -78,7 +76,7 @@ impl<V: Vector> LaneFft<V> {
             match (to, passes) {
                 (Some(to), [rest @ .., last]) if is_wide && last.can_store(to) => {
                     rest.iter().for_each(|pass| pass.in_place(strip, ahead));
-                    last.store(strip, &self.ends[1], width, to, ahead);
+                    last.store(strip, width, to, ahead);
                 }
                 _ => {
                     passes.iter().for_each(|pass| pass.in_place(strip, ahead));

@@ -1,11 +1,11 @@
-//! One pass of butterflies over a strip, steered by tables.
+//! One pass of butterflies over a strip, steered by a table.
 
 use num_complex::Complex;
 
 use super::Inlet;
 use super::any_prime::AnyPrime;
 use crate::eib::Prefetch;
-use crate::kernels::butterfly::dft;
+use crate::kernels::butterfly::{dft, unrolled};
 use crate::kernels::complex::Cx;
 use crate::kernels::lanes::with_radix;
 use crate::kernels::points::{Layout, Output};
@@ -34,42 +34,119 @@ macro_rules! entered {
     };
 }
 
-/// Each table has an entry for every leg of every butterfly.
+/// One input and one output of a butterfly, as elements of a column.
+#[derive(Clone, Copy)]
+pub struct Leg<T> {
+    pub input: usize,
+    pub output: usize,
+    /// Which point the output is, if the pass is the last. The first pass's inputs are in order.
+    pub point: usize,
+    pub twiddle: Complex<T>,
+}
+
+/// The numbers that a pass's table has for each butterfly: one of each kind for every leg.
+#[derive(Clone, Copy)]
+enum Kind {
+    /// Elements, in units of eight bytes: the most that an address can scale by.
+    Input,
+    Output,
+    InputPoint,
+    OutputPoint,
+}
+
+const KINDS: usize = 4;
+/// The numbers that [`Site::all`] reads, whatever the radix.
+const PADDING: usize = 16;
+
 pub struct Pass<V: Vector> {
     radix: usize,
-    /// Bytes from the start of a column.
-    inputs: Vec<u32>,
-    outputs: Vec<u32>,
-    /// Empty if the pass has none. If it has, its outputs are its inputs.
+    is_twiddled: bool,
+    /// Butterfly by butterfly, and kind by kind.
+    table: Vec<u16>,
+    /// For every leg but each butterfly's first.
     twiddles: Vec<Complex<V::Real>>,
     /// The butterfly of a radix that has no code of its own.
     any_prime: Option<AnyPrime<V::Real>>,
 }
 
-impl<V: Vector> Pass<V> {
-    pub fn new(radix: usize) -> Self {
-        Self {
-            radix,
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-            twiddles: Vec::new(),
-            any_prime: None,
-        }
+/// One butterfly in one column.
+#[derive(Clone, Copy)]
+struct Site<V: Vector> {
+    column: usize,
+    start: *mut Cx<V>,
+    radix: usize,
+    table: *const u16,
+    twiddles: *const Complex<V::Real>,
+}
+
+impl<V: Vector> Site<V> {
+    #[inline(always)]
+    unsafe fn get(self, kind: Kind, leg: usize) -> usize {
+        // SAFETY: the module's contract. A plain read would be made a vector, and then slowly taken apart.
+        unsafe { self.table.add(kind as usize * self.radix + leg).read_volatile() }.into()
     }
 
-    /// Adds a leg that reads one element and writes another.
-    pub fn push(&mut self, input: u32, output: u32, twiddle: Option<Complex<V::Real>>) {
-        if self.inputs.is_empty() && self.radix > if twiddle.is_some() { 8 } else { 16 } {
-            self.any_prime = Some(AnyPrime::new(self.radix));
+    /// Reads the numbers of all legs at once, into at most four registers.
+    ///
+    /// Hosts that forbid speculative store bypass hold every load until the addresses of all earlier
+    /// stores are known. Reading each store's address just before it would make one chain of them.
+    #[inline(always)]
+    unsafe fn all(self, kind: Kind) -> impl Fn(usize) -> usize {
+        let mut words = [0; 4];
+        // SAFETY: the module's contract, and the table is padded.
+        unrolled!(i in 0..4 => words[i] = unsafe { self.table.add(kind as usize * self.radix + 4 * i).cast::<u64>().read_unaligned() });
+        std::convert::identity(
+            #[inline(always)]
+            move |leg: usize| bytemuck::cast::<u64, [u16; 4]>(words[leg / 4])[leg % 4].into(),
+        )
+    }
+
+    #[inline(always)]
+    fn element(self, eights: usize) -> *mut Cx<V> {
+        self.start.wrapping_byte_add(8 * eights)
+    }
+
+    #[inline(always)]
+    unsafe fn plain(self, j: usize) -> Cx<V> {
+        // SAFETY: the module's contract.
+        unsafe { *self.element(self.get(Kind::Input, j)) }
+    }
+
+    #[inline(always)]
+    unsafe fn twiddled(self, j: usize) -> Cx<V> {
+        // SAFETY: the module's contract.
+        unsafe {
+            if j == 0 {
+                self.plain(0)
+            } else {
+                self.plain(j).times(Cx::splat(*self.twiddles.add(j - 1)))
+            }
         }
-        self.inputs.push(input * size_of::<Cx<V>>() as u32);
-        self.outputs.push(output * size_of::<Cx<V>>() as u32);
-        self.twiddles.extend(twiddle);
+    }
+}
+
+impl<V: Vector> Pass<V> {
+    pub fn new(radix: usize, is_twiddled: bool, legs: &[Leg<V::Real>]) -> Self {
+        let any_prime = (radix > if is_twiddled { 8 } else { 16 }).then(|| AnyPrime::new(radix));
+        let (mut table, mut twiddles) =
+            (Vec::with_capacity(KINDS * legs.len() + PADDING), Vec::new());
+        let eights = size_of::<Cx<V>>() / 8;
+        let narrow = |number| u16::try_from(number).expect("a column is within a local store");
+        for legs in legs.chunks(radix) {
+            table.extend(legs.iter().map(|leg| narrow(leg.input * eights)));
+            table.extend(legs.iter().map(|leg| narrow(leg.output * eights)));
+            table.extend(legs.iter().map(|leg| narrow(leg.input)));
+            table.extend(legs.iter().map(|leg| narrow(leg.point)));
+            twiddles.extend(legs[1..].iter().filter(|_| is_twiddled).map(|leg| leg.twiddle));
+        }
+        table.extend([0; PADDING]);
+        Self { radix, is_twiddled, table, twiddles, any_prime }
     }
 
     pub fn table_bytes(&self) -> usize {
-        let circle = self.any_prime.as_ref().map_or(0, AnyPrime::table_bytes);
-        2 * bytes_of(&self.inputs) + bytes_of(&self.twiddles) + circle
+        bytes_of(&self.table)
+            + bytes_of(&self.twiddles)
+            + self.any_prime.as_ref().map_or(0, AnyPrime::table_bytes)
     }
 
     pub fn can_load(&self, from: Inlet<V::Real>) -> bool {
@@ -84,66 +161,118 @@ impl<V: Vector> Pass<V> {
             && matches!(kind, (Layout::Interleaved, None) | (Layout::Exchanged, Some(_)))
     }
 
-    /// Runs the pass within the strip.
-    pub unsafe fn in_place(&self, strip: Strip<V>, ahead: &mut Prefetch) {
-        let legs = self.legs(strip);
-        // SAFETY: the module's contract.
-        unsafe {
-            match (&self.any_prime, self.twiddles.is_empty()) {
-                (Some(prime), is_plain) => V::enter(
-                    #[inline(always)]
-                    move || {
-                        for (first, column) in (0..legs.count)
-                            .step_by(self.radix)
-                            .flat_map(|first| (0..strip.columns).map(move |c| (first, c)))
-                        {
-                            prime.dft(
-                                #[inline(always)]
-                                |j| {
-                                    if is_plain {
-                                        legs.plain()(column, first, j)
-                                    } else {
-                                        legs.twiddled()(column, first, j)
-                                    }
-                                },
-                                #[inline(always)]
-                                |k, y| legs.into_strip()(column, first + k, y),
-                            );
-                        }
-                    },
-                ),
-                (None, true) => {
-                    entered!(plain R = self.radix, legs.run::<R>(legs.plain(), legs.into_strip(), ahead))
+    /// Visits every butterfly of `radix` legs in every column. Main memory is fastest along its
+    /// rows, and so `across` the columns.
+    #[inline(always)]
+    fn sites(&self, radix: usize, strip: Strip<V>, across: bool, mut visit: impl FnMut(Site<V>)) {
+        let (table, twiddles) = (self.table.as_ptr(), self.twiddles.as_ptr());
+        let end = table.wrapping_add(self.table.len() - PADDING);
+        let [outer, inner] = if across { [1, strip.columns] } else { [strip.columns, 1] };
+        for first in 0..outer {
+            let mut site = Site { column: first, start: strip.start, radix, table, twiddles };
+            while site.table != end {
+                for column in first..first + inner {
+                    visit(Site { column, start: strip.column(column), ..site });
                 }
-                (None, false) => entered!(twiddled R = self.radix, {
-                    let legs = Legs { outputs: legs.inputs, ..legs };
-                    legs.run::<R>(legs.twiddled(), legs.into_strip(), ahead)
-                }),
+                site.table = site.table.wrapping_add(KINDS * radix);
+                site.twiddles = site.twiddles.wrapping_add(radix - 1);
             }
         }
     }
 
-    /// Runs the pass, which is the first, from `rows` of main memory into the strip.
+    /// `store` gets each output with its number of the kind `to`.
+    #[inline(always)]
+    unsafe fn butterflies<const R: usize>(
+        &self,
+        strip: Strip<V>,
+        across: bool,
+        load: impl Fn(Site<V>, usize) -> Cx<V>,
+        to: Kind,
+        store: impl Fn(Site<V>, usize, Cx<V>),
+        ahead: &mut Prefetch,
+    ) {
+        self.sites(
+            R,
+            strip,
+            across,
+            #[inline(always)]
+            |site| {
+                // A trip down columns has few passes but those that load and store, so they ask for more.
+                ahead.step::<V>(R * size_of::<Cx<V>>() * if across { 3 } else { 2 } / 2);
+                // SAFETY: the module's contract.
+                let places = unsafe { site.all(to) };
+                dft::<V, R>(
+                    #[inline(always)]
+                    |j| load(site, j),
+                    #[inline(always)]
+                    |k, y| store(site, places(k), y),
+                );
+            },
+        );
+    }
+
+    /// Runs the pass within the strip.
+    pub unsafe fn in_place(&self, strip: Strip<V>, ahead: &mut Prefetch) {
+        macro_rules! in_place {
+            ($kind:ident) => {
+                entered!($kind R = self.radix, self.butterflies::<R>(
+                    strip,
+                    false,
+                    #[inline(always)] |site, j| site.$kind(j),
+                    Kind::Output, #[inline(always)] |site, at, y| *site.element(at) = y,
+                    ahead,
+                ))
+            };
+        }
+        // SAFETY: the module's contract.
+        unsafe {
+            match (&self.any_prime, self.is_twiddled) {
+                (None, false) => in_place!(plain),
+                (None, true) => in_place!(twiddled),
+                (Some(prime), is_twiddled) => V::enter(
+                    #[inline(always)]
+                    move || {
+                        self.sites(
+                            self.radix,
+                            strip,
+                            false,
+                            #[inline(always)]
+                            |site| {
+                                prime.dft(
+                                    #[inline(always)]
+                                    |j| if is_twiddled { site.twiddled(j) } else { site.plain(j) },
+                                    #[inline(always)]
+                                    |k, y| *site.element(site.get(Kind::Output, k)) = y,
+                                )
+                            },
+                        );
+                    },
+                ),
+            }
+        }
+    }
+
+    /// Runs the pass, which is the first, from main memory into the strip.
     pub unsafe fn load(
         &self,
         from: Inlet<V::Real>,
-        rows: &[u32],
         width: usize,
         strip: Strip<V>,
         ahead: &mut Prefetch,
     ) {
-        let (legs, rows) = (self.legs(strip), rows.as_ptr());
         macro_rules! load {
             ($layout:ident, |$x:ident, $row:ident| $input:expr) => {
-                entered!(plain R = self.radix, legs.run::<R>(
+                entered!(plain R = self.radix, self.butterflies::<R>(
+                    strip,
+                    true,
                     #[inline(always)]
-                    |column, first, j| {
-                        let $row = *rows.add(first + j) as usize;
-                        let at = from.rows.assume(Layout::$layout).offset(first_of::<V>(column, width));
+                    |site, j| {
+                        let $row = site.get(Kind::InputPoint, j);
+                        let at = from.rows.assume(Layout::$layout).offset(first_of::<V>(site.column, width));
                         let $x = at.row($row).load::<V>();
                         $input
                     },
-                    legs.into_strip(),
+                    Kind::Output, #[inline(always)] |site, at, y| *site.element(at) = y,
                     ahead,
                 ))
             };
@@ -160,24 +289,25 @@ impl<V: Vector> Pass<V> {
         }
     }
 
-    /// Runs the pass, which is the last, from the strip into `rows` of main memory.
+    /// Runs the pass, which is the last, from the strip into main memory.
     pub unsafe fn store(
         &self,
         strip: Strip<V>,
-        rows: &[u32],
         width: usize,
         to: Output<V::Real>,
         ahead: &mut Prefetch,
     ) {
-        let (legs, rows) = (self.legs(strip), rows.as_ptr());
         macro_rules! store {
             ($kind:ident, $layout:ident, $scale:expr) => {
-                entered!($kind R = self.radix, legs.run::<R>(
-                    legs.$kind(),
-                    #[inline(always)]
-                    |column, leg, y| {
-                        let at = to.rows.assume(Layout::$layout).offset(first_of::<V>(column, width));
-                        Output { rows: at, scale: $scale }.store(at.row(*rows.add(leg) as usize), y);
+                entered!($kind R = self.radix, self.butterflies::<R>(
+                    strip,
+                    true,
+                    #[inline(always)] |site, j| site.$kind(j),
+                    Kind::OutputPoint,
+#[inline(always)]
+                    |site, row, y| {
+                        let at = to.rows.assume(Layout::$layout).offset(first_of::<V>(site.column, width));
+                        Output { rows: at, scale: $scale }.store(at.row(row), y);
                     },
                     ahead,
                 ))
@@ -185,88 +315,12 @@ impl<V: Vector> Pass<V> {
         }
         // SAFETY: the module's contract.
         unsafe {
-            match (self.twiddles.is_empty(), to.scale) {
-                (true, None) => store!(plain, Interleaved, None),
-                (true, Some(scale)) => store!(plain, Exchanged, Some(scale)),
-                (false, None) => store!(twiddled, Interleaved, None),
-                (false, Some(scale)) => store!(twiddled, Exchanged, Some(scale)),
+            match (self.is_twiddled, to.scale) {
+                (false, None) => store!(plain, Interleaved, None),
+                (false, Some(scale)) => store!(plain, Exchanged, Some(scale)),
+                (true, None) => store!(twiddled, Interleaved, None),
+                (true, Some(scale)) => store!(twiddled, Exchanged, Some(scale)),
             }
         }
-    }
-
-    #[inline(always)]
-    fn legs(&self, strip: Strip<V>) -> Legs<V> {
-        let (inputs, outputs) = (self.inputs.as_ptr(), self.outputs.as_ptr());
-        Legs { strip, count: self.inputs.len(), inputs, outputs, twiddles: self.twiddles.as_ptr() }
-    }
-}
-
-/// A pass's tables on one strip. They are raw so that a leg's offset is read where it is used:
-/// there are too few registers to keep them.
-#[derive(Clone, Copy)]
-struct Legs<V: Vector> {
-    strip: Strip<V>,
-    count: usize,
-    inputs: *const u32,
-    outputs: *const u32,
-    twiddles: *const Complex<V::Real>,
-}
-
-impl<V: Vector> Legs<V> {
-    /// `load(column, first, j)` gives input `j` of the butterfly whose first leg is `first`.
-    #[inline(always)]
-    fn run<const R: usize>(
-        self,
-        load: impl Fn(usize, usize, usize) -> Cx<V>,
-        store: impl Fn(usize, usize, Cx<V>),
-        ahead: &mut Prefetch,
-    ) {
-        let mut first = 0;
-        while first < self.count {
-            for column in 0..self.strip.columns {
-                ahead.step::<V>(R * size_of::<Cx<V>>());
-                dft::<V, R>(
-                    #[inline(always)]
-                    |j| load(column, first, j),
-                    #[inline(always)]
-                    |k, y| store(column, first + k, y),
-                );
-            }
-            first += R;
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn plain(self) -> impl Fn(usize, usize, usize) -> Cx<V> {
-        std::convert::identity(
-            #[inline(always)]
-            // SAFETY: the module's contract.
-            move |column, first, j| unsafe {
-                *self.strip.column(column).byte_add(*self.inputs.add(first + j) as usize)
-            },
-        )
-    }
-
-    #[inline(always)]
-    unsafe fn twiddled(self) -> impl Fn(usize, usize, usize) -> Cx<V> {
-        std::convert::identity(
-            #[inline(always)]
-            // SAFETY: the module's contract.
-            move |column, first, j| unsafe {
-                let x = self.plain()(column, first, j);
-                if j == 0 { x } else { x.times(Cx::splat(*self.twiddles.add(first + j))) }
-            },
-        )
-    }
-
-    #[inline(always)]
-    unsafe fn into_strip(self) -> impl Fn(usize, usize, Cx<V>) {
-        std::convert::identity(
-            #[inline(always)]
-            // SAFETY: the module's contract.
-            move |column, leg, y| unsafe {
-                *self.strip.column(column).byte_add(*self.outputs.add(leg) as usize) = y;
-            },
-        )
     }
 }

@@ -52,16 +52,18 @@ fn eights_and_fours(power: u32) -> Vec<usize> {
 /// The cycles per vector of a lane FFT of `len` points, roughly, on a core with 16 registers.
 pub fn cost(len: usize) -> f64 {
     let pass = |radix: usize| match radix {
-        2..=4 => 2.2,
-        5 | 6 => 2.6,
-        7 | 8 => 3.1,
-        9 | 10 => 3.7,
-        11 | 14 | 16 => 5.2,
-        13 => 6.4,
-        _ => 4.0 + 0.6 * radix as f64,
+        2 | 4 => 2.6,
+        3 | 5 | 6 => 3.1,
+        8 => 3.7,
+        9 | 10 => 4.6,
+        7 => 5.0,
+        14 | 16 => 5.8,
+        11 => 8.0,
+        13 => 10.0,
+        _ => 2.0 + 0.6 * radix as f64,
     };
     let factor = |radices: &Vec<usize>| {
-        radices.iter().map(|&radix| pass(radix)).sum::<f64>() + 0.7 * (radices.len() - 1) as f64
+        radices.iter().map(|&radix| pass(radix)).sum::<f64>() + 1.3 * (radices.len() - 1) as f64
     };
     Recipe::new(len).0.iter().map(factor).sum()
 }

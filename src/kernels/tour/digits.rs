@@ -3,10 +3,6 @@
 use crate::kernels::factors::divisors;
 use crate::kernels::pfa::{Recipe, cost};
 
-pub fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
 /// The cycles per vector that a trip costs beyond its butterflies.
 const TRIP: f64 = 6.0;
 
@@ -14,18 +10,12 @@ const TRIP: f64 = 6.0;
 pub fn trip_cost(len: usize) -> f64 {
     // One pass cannot both load and store. Long columns make narrow strips, which memory serves slowly.
     let staged = if Recipe::new(len).0.concat().len() == 1 { 2.0 } else { 0.0 };
-    TRIP + cost(len) + staged + len as f64 / 64.0
+    TRIP + cost(len) + staged + len as f64 / 128.0
 }
 
 /// The cheapest factors of a smooth `n`, none above `limit`. The first costs `extra(factor)` more,
 /// and the others ascend.
 pub fn split(n: usize, limit: usize, extra: impl Fn(usize) -> f64) -> Vec<usize> {
-    if let Ok(v) = std::env::var("DIGITS") {
-        let d: Vec<usize> = v.split(',').map(|x| x.parse().unwrap()).collect();
-        if d.iter().product::<usize>() == n {
-            return d;
-        }
-    }
     let all = divisors(n);
     let factors: Vec<_> = all[1..]
         .iter()

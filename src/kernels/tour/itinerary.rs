@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::columns::{Columns, Strips};
-use super::digits::{knob, split, trip_cost};
+use super::digits::{split, trip_cost};
 use super::lines::{Lines, per_piece};
 use super::loops::{Dim, Loops};
 use super::turning::Turning;
@@ -73,7 +73,7 @@ impl<T: Real> Itinerary<T> {
         let mut own = Self { trips, blocks: None, via: Via::Output, points, line: None };
         let line =
             if axes[last].is_transformed { fitting_line(n, points / n, host)? } else { None };
-        if line.is_none() && last == 0 && n.is_power_of_two() && n <= knob("PF", pfftc::MAX_LEN) {
+        if line.is_none() && last == 0 && n.is_power_of_two() && n <= pfftc::MAX_LEN {
             let (trips, grid) = pfftc::two_trips(n, host.simd);
             axes[0].is_transformed = false;
             return Ok(Self { trips: trips.into(), via: Via::Buffer(grid), ..own });
@@ -100,9 +100,9 @@ impl<T: Real> Itinerary<T> {
                     })
                 }
                 true if index < last => split(axis.len, limit, |len| {
-                    let is_cached =
-                        index + 1 == last && line.is_some() && len * n * point_bytes <= BLOCK_BYTES;
-                    if is_cached { -2.0 - len as f64 / 96.0 } else { 0.0 }
+                    // Rows that are a multiple of 2 KiB apart collide in the caches.
+                    let collide = (axis.to * point_bytes).is_multiple_of(2048);
+                    if collide && len == axis.len { len as f64 / 48.0 } else { 0.0 }
                 }),
                 _ => vec![axis.len],
             };
@@ -137,7 +137,7 @@ impl<T: Real> Itinerary<T> {
                     own.line = (last == 0).then(|| (line.clone(), per_piece(&**line)));
                     own.blocks = others
                         .last()
-                        .filter(|next| next.dim.len * n * point_bytes <= knob("BLOCK", BLOCK_BYTES))
+                        .filter(|next| next.dim.len * n * point_bytes <= BLOCK_BYTES)
                         .map(|next| points / n / next.dim.len);
                     Box::new(Lines::new(
                         line.clone(),
@@ -191,16 +191,15 @@ impl<T: Real> Itinerary<T> {
     }
 }
 
-/// The rows that stay in L2 from their own transforms until their columns' first.
-const BLOCK_BYTES: usize = 384 << 10;
+/// The rows that stay in the cache from their own transforms until their columns' first.
+const BLOCK_BYTES: usize = 1536 << 10;
 
 /// The arithmetic of `rows` lines of `n` points, if a local store holds it and its tiles.
 fn fitting_line<T: Real>(n: usize, rows: usize, host: Host) -> Result<Option<Arc<dyn Line<T>>>> {
     let tiles = |lines: usize| {
         if host.is_dma() { 4 * (lines * n * 2 * size_of::<T>() + 2 * LINE) } else { 0 }
     };
-    let method = Method::choose::<T>(n, rows, host.simd)
-        .filter(|_| tiles(1) < LOCAL_STORE_BYTES && n <= knob("LINE", 1 << 20));
+    let method = Method::choose::<T>(n, rows, host.simd).filter(|_| tiles(1) < LOCAL_STORE_BYTES);
     let line = method.map(|method| method.build::<T>(n, host.simd)).transpose()?;
     Ok(line.filter(|line| {
         (line.scratch() * size_of::<T>()).next_multiple_of(LINE) + tiles(per_piece(&**line))
@@ -210,7 +209,7 @@ fn fitting_line<T: Real>(n: usize, rows: usize, host: Host) -> Result<Option<Arc
 
 /// The points of a strip.
 fn strip_points<T>() -> usize {
-    (knob("STRIP", 16) << 10) / (2 * size_of::<T>())
+    (32 << 10) / (2 * size_of::<T>())
 }
 
 /// The trip down `digit`. Its axis's first digit is `turned` long if a turn did it, and otherwise that is 1.
