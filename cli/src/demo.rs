@@ -14,32 +14,44 @@ use crate::trace::Trace;
 const THESIS: [(usize, usize, f64); 5] =
     [(1024, 4, 12.2), (2048, 8, 18.9), (4096, 8, 25.9), (8192, 16, 28.9), (16384, 16, 33.6)];
 
-/// The relative L2 error that a result must stay under.
-const BOUND: f64 = 3e-7;
+/// Images whose sides the PFA paper's schedules take.
+const IMAGES: [[usize; 2]; 2] = [[240, 240], [504, 720]];
 
-/// A chirp that sweeps every frequency, and its exact spectrum: the opposite chirp, by Gauss's sum.
-fn chirp(n: usize) -> (Vec<Complex<f32>>, Vec<Complex<f64>>) {
-    let point = |j: usize| Complex::cis(TAU * (j * j % (2 * n)) as f64 / (2 * n) as f64);
-    let gain = Complex::from_polar((n as f64).sqrt(), TAU / 8.0);
-    (0..n).map(point).map(|z| (Complex::new(z.re as f32, z.im as f32), gain * z.conj())).unzip()
+/// The relative L2 error that a result must stay under.
+const BOUND: f64 = 4e-7;
+
+/// A chirp that sweeps every frequency along each axis, and its exact spectrum: for even lengths the
+/// opposite chirp, by Gauss's sum.
+fn chirp(shape: &[usize]) -> (Vec<Complex<f32>>, Vec<Complex<f64>>) {
+    let (mut points, mut gain) = (vec![Complex::ONE], Complex::ONE);
+    for &n in shape {
+        let point = move |j: usize| Complex::cis(TAU * (j * j % (2 * n)) as f64 / (2 * n) as f64);
+        points = points
+            .iter()
+            .flat_map(|&outer| (0..n).map(move |j| outer * point(j)))
+            .collect::<Vec<Complex<f64>>>();
+        gain *= Complex::from_polar((n as f64).sqrt(), TAU / 8.0);
+    }
+    points.iter().map(|z| (Complex::new(z.re as f32, z.im as f32), gain * z.conj())).unzip()
 }
 
 /// Checks and times a plan, and returns its cells of the table.
 fn measure(mut fft: Fft<f32>) -> Result<String> {
     let n = fft.len();
-    let ((signal, exact), mut spectrum) = (chirp(n), vec![Complex::ZERO; n]);
+    let ((signal, exact), mut spectrum) = (chirp(fft.shape()), vec![Complex::ZERO; n]);
+    let calls = (1usize << 16).div_ceil(n).min(16);
     let (start, mut best) = (Instant::now(), f64::INFINITY);
     while start.elapsed() < Duration::from_millis(100) {
         let round = Instant::now();
-        (0..16).try_for_each(|_| fft.forward(&signal, &mut spectrum))?;
-        best = best.min(round.elapsed().as_secs_f64() * 1e6 / 16.0);
+        (0..calls).try_for_each(|_| fft.forward(&signal, &mut spectrum))?;
+        best = best.min(round.elapsed().as_secs_f64() * 1e6 / calls as f64);
     }
     let miss = |(z, exact): (&Complex<f32>, &Complex<f64>)| {
         (Complex::new(f64::from(z.re), f64::from(z.im)) - exact).norm_sqr()
     };
     let error = spectrum.iter().zip(&exact).map(miss).sum::<f64>().sqrt() / n as f64;
     ensure!(error < BOUND, "{fft:?} has a relative error of {error:e}");
-    let gflops = 5.0 * n as f64 * f64::from(n.ilog2()) / best / 1e3;
+    let gflops = 5.0 * n as f64 * (n as f64).log2() / best / 1e3;
     Ok(format!("{best:>8.2} {gflops:>7.1} {error:>8.1e}"))
 }
 
@@ -64,10 +76,19 @@ pub fn run(trace: &Path) -> Result<()> {
             (measure(fft.clone())?, measure(fft.on(&cell).partitions(partitions)?)?);
         writeln!(out, "{n:>6}   {default}   {partitions:>10} {thesis}   {published:>6}")?;
     }
+
+    writeln!(out, "\nThe 2D FFT of a chirp. The PFA paper's two steps run on the same SPEs.\n")?;
+    writeln!(out, "{:>7}   {:-^25}   {:-^25}", "", " default ", " two steps ")?;
+    writeln!(out, "{:>7}   {columns}   {columns}", "image")?;
+    for [rows, len] in IMAGES {
+        let fft = Fft::new([rows, len])?;
+        let (default, steps) = (measure(fft.clone())?, measure(fft.steps(2)?.on(&cell))?);
+        writeln!(out, "{rows}×{len}   {default}   {steps}")?;
+    }
     writeln!(out, "\nEvery result is within {BOUND:e} of the exact spectrum.")?;
 
     let (n, partitions, _) = THESIS[THESIS.len() - 1];
-    let (mut fft, signal) = (Fft::new(n)?.on(&cell).partitions(partitions)?, chirp(n).0);
+    let (mut fft, signal) = (Fft::new(n)?.on(&cell).partitions(partitions)?, chirp(&[n]).0);
     let mut spectrum = signal.clone();
     let mut record = || {
         // Recording takes long enough for the SPEs to fall asleep.

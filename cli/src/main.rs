@@ -20,13 +20,13 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cellrt", version)]
 enum Command {
-    /// Transform a built-in signal by both schedules, check the results and print their speed
+    /// Transform built-in signals and images by each schedule, check the results and print their speed
     Demo {
         /// Where to write the timeline of the last transform
         #[arg(long, value_name = "FILE.json|FILE.svg", default_value = "cellrt-demo.svg")]
         trace: PathBuf,
     },
-    /// Transform the last axis of a .npy file
+    /// Transform a .npy file, along its last axis or others
     Fft(fft::Arguments),
     /// Stress-test barriers, and measure what they cost
     Barriers(barriers::Arguments),

@@ -160,6 +160,39 @@ fn every_schedule_transforms_and_inverts_a_file_onto_itself() {
 }
 
 #[test]
+fn chosen_axes_and_steps_agree_with_the_definition() {
+    let input: Vec<_> = (0..2 * 6 * 35).map(|i| f64::from(i * i % 101)).collect();
+    let folder = Folder::with(&doubles("(2, 6, 35)", input.iter().copied()));
+    let index = |i: usize| [i / 210, i / 35 % 6, i % 35];
+    for (flags, axes) in [
+        ("--axes 0", [true, false, false]),
+        ("--axes -1,0 --bus dma", [true, false, true]),
+        ("--axes 0,1,2", [true; 3]),
+        ("--steps 2", [false, true, true]),
+        ("--steps 3 --axes 2,1 --spes 3 --bus dma", [false, true, true]),
+    ] {
+        let (_, shape, result) = folder.result(&format!("fft in.npy -o out.npy {flags}"));
+        assert_eq!(shape, [2, 6, 35]);
+        for (k, z) in result.iter().enumerate() {
+            let factor = |j: usize, axis: usize| match (axes[axis], index(j)[axis], index(k)[axis])
+            {
+                (true, j, k) => C::cis(-TAU * (j * k) as f64 / shape[axis] as f64),
+                (false, j, k) => C::from(f64::from(j == k)),
+            };
+            let terms = input
+                .iter()
+                .enumerate()
+                .map(|(j, x)| x * factor(j, 0) * factor(j, 1) * factor(j, 2));
+            assert!((z - terms.sum::<C>()).norm() < 1e-8, "{flags}");
+        }
+    }
+    let said = folder.command("fft in.npy -o out.npy --axes 1,2 -v").output().unwrap().stderr;
+    assert!(String::from_utf8(said).unwrap().contains("columns of 6"));
+    let folder = Folder::with(&doubles("(17, 2)", [0.0; 34]));
+    folder.refuses(&mut folder.command("fft in.npy -o out.npy --steps 3"), "nearest are 16 and 18");
+}
+
+#[test]
 fn an_empty_batch_gives_an_empty_result() {
     let (_, shape, values) = Folder::with(&doubles("(0, 8)", [])).result("fft in.npy -o out.npy");
     assert_eq!((shape, values), (vec![0, 8], vec![]));
@@ -177,7 +210,7 @@ fn a_bad_file_is_named_with_its_fault() {
         (doubles("(-4,)", []), "no valid .npy"),
         (doubles("()", [0.0]), "no axis"),
         (doubles("(3, 0)", []), "not 0"),
-        (doubles("(6,)", [0.0; 6]), "not 6 (the nearest are 4 and 8)"),
+        (doubles("(1000000007,)", [0.0; 5]), "truncated"),
         (npy("'<U1'", false, "(1,)", &[0; 4]), "<U1"),
         (npy("'|O'", false, "(1,)", &[0; 8]), "|O"),
         (npy("'<f16'", false, "(1,)", &[0; 16]), "<f16"),
@@ -198,6 +231,11 @@ fn a_bad_flag_or_path_is_named() {
         ("--spes many", "--spes"),
         ("--spes 9 --partitions 4", "--spes must be from 2 to 8"),
         ("--partitions 3", "4, 8 or 16"),
+        ("--axes 1", "no axis 1"),
+        ("--axes 0,-1", "axis 0 twice"),
+        ("--steps 2", "no axis -2"),
+        ("--steps 2 --axes 0", "steps need a packed image"),
+        ("--steps 4", "--steps"),
         ("--bus pci", "--bus"),
         ("--trace timeline.png", ".json or .svg"),
         ("--trace absent/timeline.svg", "cannot write absent/timeline.svg"),
@@ -252,6 +290,7 @@ fn the_demo_checks_every_size() {
     assert!(
         output.status.success()
             && text.contains("\n 16384 ")
+            && text.contains("\n504×720 ")
             && text.contains("Every result is within"),
         "{text}"
     );

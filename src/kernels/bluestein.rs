@@ -11,10 +11,10 @@ use num_complex::Complex;
 
 use super::gains::{Gains, aligned};
 use super::line::Line;
-use super::points::{Output, Points};
+use super::points::Points;
 use super::roots::Roots;
 use super::schedule::{Batch, Schedule};
-use super::table::Memory;
+use super::table::{Memory, table};
 use crate::Result;
 use crate::eib::{Arena, Prefetch};
 use crate::simd::{Real, Simd};
@@ -28,17 +28,17 @@ struct Tables<T> {
     len: usize,
     /// The chirp, then times the twiddles of the odd frequencies, then times their conjugates.
     chirps: [Gains<T>; 3],
-    /// The even and the odd frequencies of the conjugate chirp.
+    /// The even and the odd frequencies of the conjugate chirp, conjugated: they meet exchanged points.
     spectra: [Gains<T>; 2],
 }
 
 impl<T: Real> Tables<T> {
     fn new(n: usize, len: usize, simd: Simd, inner: Inner<T>) -> Result<Self> {
         let (squares, twiddles) = (Roots::new(2 * n), Roots::new(2 * len));
-        let chirp = |j: usize| match j < n {
-            true => squares.power::<f64>((j as u128 * j as u128 % (2 * n) as u128) as usize),
-            false => Complex::ZERO,
-        };
+        let steps = (0..n)
+            .scan(0, |square, j| Some(std::mem::replace(square, (*square + 2 * j + 1) % (2 * n))));
+        let chirp = table(n, steps.map(|square| squares.power::<f64>(square)))?;
+        let chirp = |j: usize| chirp.get(j).copied().unwrap_or_default();
         let fill = |gains: &mut [Complex<T>], value: &dyn Fn(usize) -> Complex<f64>| {
             let narrow = |z: Complex<f64>| Complex::new(T::nearest(z.re), T::nearest(z.im));
             gains.iter_mut().enumerate().for_each(|(j, gain)| *gain = narrow(value(j)));
@@ -49,7 +49,9 @@ impl<T: Real> Tables<T> {
         let mut spectrum_of = |value: &dyn Fn(usize) -> Complex<f64>| {
             Gains::new(len, simd, |gains| {
                 fill(gains, &|j| value(j) / (2 * len) as f64);
-                inner(&Batch::in_place(Points::interleaved(gains.as_mut_ptr().cast()), 1, len))
+                inner(&Batch::in_place(Points::interleaved(gains.as_mut_ptr().cast()), 1, len))?;
+                gains.iter_mut().for_each(|gain| gain.im = -gain.im);
+                Ok(())
             })
         };
         let twiddle = |j| twiddles.power::<f64>(j);
@@ -68,28 +70,50 @@ impl<T: Real> Tables<T> {
 
     /// The reals of working memory.
     fn work(&self) -> usize {
-        4 * aligned(self.len)
+        4 * self.stride()
     }
 
-    unsafe fn run(&self, batch: &Batch<T>, work: *mut T, inner: Inner<T>) -> Result<()> {
-        let Self { n, len, chirps, spectra } = self;
+    /// The points from one half to the other. A multiple of 4 KiB would collide in L1.
+    fn stride(&self) -> usize {
+        aligned(self.len) + 48
+    }
+
+    /// The spectra pass through `spare`, if there is one, and are otherwise made in place.
+    unsafe fn run(
+        &self,
+        batch: &Batch<T>,
+        work: *mut T,
+        spare: Option<*mut T>,
+        inner: Inner<T>,
+    ) -> Result<()> {
+        let Self { n, len, ref chirps, ref spectra } = *self;
         let halves = [work, work.wrapping_add(self.work() / 2)];
-        let [even, odd] = halves.map(|half| Points::interleaved(half));
-        for index in 0..batch.count {
-            let one = batch.part(index, 1);
+        // Short halves go side by side, so that no pass waits for the stores of the one before.
+        let count = if len <= 512 && spare.is_none() { 2 } else { 1 };
+        for one in (0..batch.count).map(|index| batch.part(index, 1)) {
+            for first in (0..2).step_by(count) {
+                let [here, there] = [halves[first], spare.unwrap_or(halves[first])]
+                    .map(|at| Points::interleaved(at));
+                let batch = Batch::in_place(here, count, self.stride());
+                // SAFETY: the module's contract.
+                unsafe {
+                    for i in first..first + count {
+                        halves[i].add(2 * n).write_bytes(0, 2 * (len - n));
+                        chirps[i].apply(one.input, halves[i]);
+                    }
+                    inner(&Batch { output: there, ..batch })?;
+                    // Between two exchanges of real and imaginary parts, a forward transform inverts.
+                    for i in first..first + count {
+                        let spectrum = spare.unwrap_or(halves[i]);
+                        spectra[i].apply(Points::interleaved(spectrum).exchanged(), spectrum);
+                    }
+                    inner(&Batch { input: there, ..batch })?;
+                }
+            }
             // SAFETY: the module's contract.
             unsafe {
-                for (i, half) in [even, odd].into_iter().enumerate() {
-                    chirps[i].apply(one.input, None, Output::flat(half, None));
-                    halves[i].add(2 * n).write_bytes(0, 2 * (len - n));
-                    inner(&Batch::in_place(half, 1, *len))?;
-                    // Between two exchanges of real and imaginary parts, a forward transform inverts.
-                    spectra[i].apply(half, None, Output::flat(half.exchanged(), None));
-                    inner(&Batch::in_place(half, 1, *len))?;
-                }
-                chirps[2].apply(odd.exchanged(), None, Output::flat(odd, None));
-                chirps[0].apply(even.exchanged(), Some(halves[1]), one.outputs());
-            }
+                Gains::mix([(&chirps[0], halves[0]), (&chirps[2], halves[1])], one.outputs())
+            };
         }
         Ok(())
     }
@@ -129,7 +153,7 @@ impl<T: Real> Line<T> for Short<T> {
     unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch) {
         // SAFETY: the module's contract.
         let done = unsafe {
-            self.tables.run(batch, scratch, &mut |half| {
+            self.tables.run(batch, scratch, None, &mut |half| {
                 self.inner.transform(half, scratch.add(self.tables.work()), ahead);
                 Ok(())
             })
@@ -152,28 +176,33 @@ pub struct Long<T> {
 }
 
 impl<T: Real> Long<T> {
-    /// `inner` transforms `len` points, and needs no runtime to do it.
-    pub fn new(n: usize, len: usize, mut inner: Box<dyn Schedule<T>>, simd: Simd) -> Result<Self> {
+    /// `inner` transforms `len` points. So does `alone`, for the tables, with no runtime to wait for.
+    pub fn new(
+        n: usize,
+        len: usize,
+        mut alone: Box<dyn Schedule<T>>,
+        inner: Box<dyn Schedule<T>>,
+        simd: Simd,
+    ) -> Result<Self> {
         // SAFETY: the batch is a table of that length.
-        let tables = Tables::new(n, len, simd, &mut |batch| unsafe { inner.run(batch) })?;
+        let tables = Tables::new(n, len, simd, &mut |batch| unsafe { alone.run(batch) })?;
+        drop(alone);
         Self::with(Arc::new(tables), inner)
     }
 
-    /// The same, with the transforms done by `inner`.
-    pub fn by(self, inner: Box<dyn Schedule<T>>) -> Self {
-        Self { inner, ..self }
-    }
-
     fn with(tables: Arc<Tables<T>>, inner: Box<dyn Schedule<T>>) -> Result<Self> {
-        Ok(Self { work: Arena::of::<T>(tables.work())?, tables, inner })
+        Ok(Self { work: Arena::of::<T>(tables.work() / 2 * 3)?, tables, inner })
     }
 }
 
 impl<T: Real> Schedule<T> for Long<T> {
     unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()> {
         let Self { tables, inner, work } = self;
+        let work = work.start().cast::<T>();
         // SAFETY: the module's contract.
-        unsafe { tables.run(batch, work.start().cast(), &mut |half| inner.run(half)) }
+        unsafe {
+            tables.run(batch, work, Some(work.add(tables.work())), &mut |half| inner.run(half))
+        }
     }
 
     fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
@@ -183,7 +212,7 @@ impl<T: Real> Schedule<T> for Long<T> {
     fn memory(&self) -> Memory {
         let own =
             Memory { tables: self.tables.bytes(), buffers: self.work.bytes(), ..Memory::default() };
-        own + self.inner.memory().always_in_place()
+        Memory { in_place: 0, ..own + self.inner.memory() }
     }
 }
 

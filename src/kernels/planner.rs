@@ -76,14 +76,13 @@ fn gathered<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedul
 
 fn bluestein<T: Real>(n: usize, host: Host) -> Result<Box<dyn Schedule<T>>> {
     let len = convolution_len::<T>(n, host.simd);
-    // Planning transforms the chirp, and must neither wait for SPEs nor depend on their bus.
-    let alone =
-        Long::new(n, len, plan(&packed(&[len]), Host { runtime: None, ..host })?, host.simd)?;
-    Ok(Box::new(if host.runtime.is_some() {
-        alone.by(plan(&packed(&[len]), host)?)
+    let inner = plan(&packed(&[len]), host)?;
+    let alone = if host.is_dma() {
+        plan(&packed(&[len]), Host { runtime: None, ..host })
     } else {
-        alone
-    }))
+        inner.fork(None)
+    };
+    Ok(Box::new(Long::new(n, len, alone?, inner, host.simd)?))
 }
 
 /// The first schedule writes the output, and the others go on in place there.

@@ -33,6 +33,7 @@ pub struct Points<T> {
 }
 
 impl<T> Points<T> {
+    #[inline(always)]
     pub fn interleaved(data: *const T) -> Self {
         Self { layout: Layout::Interleaved, planes: [data.cast_mut(); 2] }
     }
@@ -42,6 +43,7 @@ impl<T> Points<T> {
     }
 
     /// The same memory with real and imaginary parts exchanged.
+    #[inline(always)]
     pub fn exchanged(self) -> Self {
         let layout = match self.layout {
             Layout::Interleaved => Layout::Exchanged,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Line;
 use super::abreast::Abreast;
+use super::dense::Dense;
 use super::folded::Folded;
 use super::rader::Rader;
 use crate::Result;
@@ -18,10 +19,11 @@ use crate::simd::{Real, Simd, Vector, WithVector};
 const TRANSPOSE: f64 = 5.5;
 const MULTIPLY: f64 = 3.0;
 /// The cycles that it takes to get a method's passes going.
-const START: f64 = 120.0;
+const START: f64 = 200.0;
 
-/// The longest transform in lanes. Its column is then about the size of an L2 cache's way.
+/// The longest lines to transform abreast, and by the definition. Beyond, they would leave L1.
 const ABREAST: usize = 256;
+const DENSE: usize = 127;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Method {
@@ -31,6 +33,8 @@ pub enum Method {
     Folded { len: usize, lanes: usize },
     /// Several lines at once, one in each lane.
     Abreast { lanes: usize },
+    /// The definition.
+    Dense { lanes: usize },
     /// For a prime, a cyclic convolution of one point fewer.
     Rader(Box<Method>),
     /// For any length, a convolution by transforms of `len` points.
@@ -49,9 +53,7 @@ impl Method {
             return None;
         }
         let direct = Self::direct::<T>(n, rows, simd);
-        if n.is_power_of_two()
-            || divisors(n).iter().all(|&d| d < 17 || !is_prime(d)) && is_smooth(n)
-        {
+        if divisors(n).iter().all(|&d| d < 17 || !is_prime(d)) && is_smooth(n) {
             return direct.map(|(_, method)| method);
         }
         let multiply = |len: usize| MULTIPLY * (len / lanes) as f64 + 20.0;
@@ -61,7 +63,10 @@ impl Method {
         let bluestein = (3 * n < room).then(|| {
             let len = convolution_len::<T>(n, simd);
             let (cost, inner) = Self::direct::<T>(len, 1, simd)?;
-            Some((4.0 * cost + 6.0 * multiply(n), Self::Bluestein { len, inner: inner.into() }))
+            Some((
+                4.0 * cost + 5.0 * multiply(n) + START,
+                Self::Bluestein { len, inner: inner.into() },
+            ))
         });
         let options = direct.into_iter().chain(rader).chain(bluestein.flatten());
         cheapest(options).map(|(_, method)| method)
@@ -69,15 +74,21 @@ impl Method {
 
     /// The best way without a convolution, and its cycles.
     fn direct<T: Real>(n: usize, rows: usize, simd: Simd) -> Option<(f64, Self)> {
-        if !is_smooth(n) {
-            return None;
-        }
         let widest = simd.lanes::<T>(usize::MAX);
+        let dense = (3..=DENSE).contains(&n).then(|| {
+            let lanes = simd.lanes::<T>((n / 4 + 1).next_power_of_two());
+            let sums = (n / 2 + 1).div_ceil(2 * lanes) * (n / 2);
+            (4.5 * sums as f64 + 3.0 * n as f64 + START / 4.0, Self::Dense { lanes })
+        });
+        if !is_smooth(n) {
+            return dense;
+        }
         let in_lanes = (n <= ABREAST).then(|| {
             let lanes = simd.lanes::<T>(n.min(rows).next_power_of_two());
             let moves =
                 if n < lanes || rows == 1 { 5.0 * rows.min(lanes) as f64 } else { 2.0 * TRANSPOSE };
-            let all = rows.div_ceil(lanes) as f64 * (n as f64 * (cost(n) + moves) + START / 2.0);
+            let all = rows.div_ceil(lanes) as f64
+                * (n as f64 * (cost(n) + moves) + START.min(1200.0 / rows as f64));
             (all / rows as f64, Self::Abreast { lanes })
         });
         if n.is_power_of_two() {
@@ -101,22 +112,23 @@ impl Method {
                 )
             })
         });
-        cheapest(folds.chain(in_lanes))
+        cheapest(folds.chain(in_lanes).chain(dense))
     }
 
     /// Makes the tables for `n` points.
     pub fn build<T: Real>(&self, n: usize, simd: Simd) -> Result<Arc<dyn Line<T>>> {
-        struct InLanes(usize, Option<usize>);
+        struct InLanes<'a>(usize, &'a Method);
 
-        impl<T: Real> WithVector<T> for InLanes {
+        impl<T: Real> WithVector<T> for InLanes<'_> {
             type Output = Result<Arc<dyn Line<T>>>;
 
             unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
                 // SAFETY: the caller's promise.
                 unsafe {
                     Ok(match self {
-                        Self(n, Some(len)) => Arc::new(Folded::<V>::new(n, len)?),
-                        Self(n, None) => Arc::new(Abreast::<V>::new(n)),
+                        Self(n, &Method::Folded { len, .. }) => Arc::new(Folded::<V>::new(n, len)?),
+                        Self(n, Method::Dense { .. }) => Arc::new(Dense::<V>::new(n)),
+                        Self(n, _) => Arc::new(Abreast::<V>::new(n)),
                     })
                 }
             }
@@ -124,8 +136,9 @@ impl Method {
 
         Ok(match *self {
             Self::Partitioned => pfftc::kernel(n, false, simd),
-            Self::Folded { len, lanes } => simd.with_vector(lanes, InLanes(n, Some(len)))?,
-            Self::Abreast { lanes } => simd.with_vector(lanes, InLanes(n, None))?,
+            Self::Folded { lanes, .. } | Self::Abreast { lanes } | Self::Dense { lanes } => {
+                simd.with_vector(lanes, InLanes(n, self))?
+            }
             Self::Rader(ref inner) => Arc::new(Rader::new(inner.build(n - 1, simd)?, simd)?),
             Self::Bluestein { len, ref inner } => {
                 Arc::new(bluestein::Short::new(n, inner.build(len, simd)?, simd)?)
@@ -137,10 +150,15 @@ impl Method {
 /// The length from `n` up that is quickest to transform.
 pub fn convolution_len<T: Real>(n: usize, simd: Simd) -> usize {
     let fast = std::iter::successors(Some(next_fast_len(n)), |&len| Some(next_fast_len(len + 1)));
-    let cycles = |len: usize| match Method::direct::<T>(len.min(1 << 15), 1, simd) {
-        Some((cycles, _)) if len <= 1 << 15 => cycles,
-        _ => len as f64 * (cost(len) + 12.0) / simd.lanes::<T>(usize::MAX) as f64,
-    };
+    let cycles =
+        |len: usize| match (len <= pfftc::MAX_LEN).then(|| Method::direct::<T>(len, 1, simd)) {
+            Some(Some((cycles, _))) => cycles,
+            // In several trips, large powers of two in the strides make rows collide in the caches.
+            _ => {
+                let moves = 30.0 + 1.5 * f64::from(len.trailing_zeros().saturating_sub(6));
+                len as f64 * (cost(len) + moves) / simd.lanes::<T>(usize::MAX) as f64
+            }
+        };
     let candidates =
         fast.take_while(|&len| len <= n + n / 5).take(12).chain([n.next_power_of_two()]);
     cheapest(candidates.map(|len| (cycles(len), len))).map_or(n, |(_, len)| len)

@@ -1,6 +1,7 @@
 //! Lines: whole transforms of neighbouring points that fit in a local store.
 
 mod abreast;
+mod dense;
 mod folded;
 mod method;
 mod rader;

@@ -81,7 +81,7 @@ impl<T: Real> Line<T> for Rader<T> {
         let points = scratch;
         let (work, scratch) =
             (Points::interleaved(scratch), scratch.wrapping_add(2 * aligned(len)));
-        let (inner, into_work) = (Batch::in_place(work, 1, len), Output::flat(work, None));
+        let inner = Batch::in_place(work, 1, len);
         let plus = |a: Complex<T>, b: Complex<T>| Complex::new(a.re + b.re, a.im + b.im);
         for index in 0..batch.count {
             let (from, to) = (batch.part(index, 1).inputs(), batch.part(index, 1).outputs());
@@ -93,7 +93,7 @@ impl<T: Real> Line<T> for Rader<T> {
                 });
                 self.inner.transform(&inner, scratch, ahead);
                 let sum = plus(first, work.get());
-                self.gains.apply(work, None, into_work);
+                self.gains.apply(work, points);
                 // A constant in the spectrum's first bin reaches every output.
                 work.set(plus(first, work.get()));
                 // A second forward transform inverts, and leaves the powers in the order of the input.
