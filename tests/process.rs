@@ -122,14 +122,14 @@ mod linux {
     pub fn threads_start_with_a_runtime_sleep_when_idle_and_end_with_its_last_handle() {
         eventually("no thread is left", || threads().is_empty());
         let mut fft = Fft::<f32>::new(1024).unwrap();
-        fft.forward_in_place(&mut noise(4 * MAX_LEN, 1)).unwrap();
+        fft.forward_in_place(&mut noise(1 << 18, 1)).unwrap();
         assert_eq!(threads(), []);
         for (spes, bus) in [(3, Bus::Direct), (1, Bus::Dma)] {
             let runtime = runtime(spes, bus);
             let (count, mut fft) =
                 (spes + usize::from(runtime.has_engine()), fft.clone().on(&runtime));
             drop(runtime);
-            fft.forward_in_place(&mut noise(4 * MAX_LEN, 1)).unwrap();
+            fft.forward_in_place(&mut noise(1 << 18, 1)).unwrap();
             eventually("all sleep", || threads() == vec!['S'; count]);
             drop(fft);
             eventually("all end", || threads().is_empty());

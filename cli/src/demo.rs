@@ -23,7 +23,7 @@ const BOUND: f64 = 4e-7;
 /// A chirp that sweeps every frequency along each axis, and its exact spectrum: for even lengths the
 /// opposite chirp, by Gauss's sum.
 fn chirp(shape: &[usize]) -> (Vec<Complex<f32>>, Vec<Complex<f64>>) {
-    let (mut points, mut gain) = (vec![Complex::ONE], Complex::ONE);
+    let (mut points, mut gain) = (vec![Complex::ONE], Complex::<f64>::ONE);
     for &n in shape {
         let point = move |j: usize| Complex::cis(TAU * (j * j % (2 * n)) as f64 / (2 * n) as f64);
         points = points

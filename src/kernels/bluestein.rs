@@ -25,7 +25,7 @@ type Inner<'a, T> = &'a mut dyn FnMut(&Batch<T>) -> Result<()>;
 
 struct Tables<T> {
     n: usize,
-    len: usize,
+    fast_len: usize,
     /// The chirp, then times the twiddles of the odd frequencies, then times their conjugates.
     chirps: [Gains<T>; 3],
     /// The even and the odd frequencies of the conjugate chirp, conjugated: they meet exchanged points.
@@ -44,7 +44,10 @@ impl<T: Real> Tables<T> {
             gains.iter_mut().enumerate().for_each(|(j, gain)| *gain = narrow(value(j)));
         };
         let of = |value: &dyn Fn(usize) -> Complex<f64>| {
-            Gains::new(n, simd, |gains| Ok(fill(gains, value)))
+            Gains::new(n, simd, |gains| {
+                fill(gains, value);
+                Ok(())
+            })
         };
         let mut spectrum_of = |value: &dyn Fn(usize) -> Complex<f64>| {
             Gains::new(len, simd, |gains| {
@@ -61,7 +64,7 @@ impl<T: Real> Tables<T> {
             spectrum_of(&|j| (chirp(j) + chirp(len - j)).conj())?,
             spectrum_of(&|j| (chirp(j) - chirp(len - j)).conj() * twiddle(j))?,
         ];
-        Ok(Self { n, len, chirps, spectra })
+        Ok(Self { n, fast_len: len, chirps, spectra })
     }
 
     fn bytes(&self) -> usize {
@@ -75,7 +78,7 @@ impl<T: Real> Tables<T> {
 
     /// The points from one half to the other. A multiple of 4 KiB would collide in L1.
     fn stride(&self) -> usize {
-        aligned(self.len) + 48
+        aligned(self.fast_len) + 48
     }
 
     /// The spectra pass through `spare`, if there is one, and are otherwise made in place.
@@ -86,7 +89,7 @@ impl<T: Real> Tables<T> {
         spare: Option<*mut T>,
         inner: Inner<T>,
     ) -> Result<()> {
-        let Self { n, len, ref chirps, ref spectra } = *self;
+        let Self { n, fast_len: len, ref chirps, ref spectra } = *self;
         let halves = [work, work.wrapping_add(self.work() / 2)];
         // Short halves go side by side, so that no pass waits for the stores of the one before.
         let count = if len <= 512 && spare.is_none() { 2 } else { 1 };
@@ -164,7 +167,7 @@ impl<T: Real> Line<T> for Short<T> {
 
 impl<T> fmt::Display for Short<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Bluestein, by transforms of {} ({})", self.tables.len, self.inner)
+        write!(f, "Bluestein, by transforms of {} ({})", self.tables.fast_len, self.inner)
     }
 }
 
@@ -218,6 +221,6 @@ impl<T: Real> Schedule<T> for Long<T> {
 
 impl<T> fmt::Display for Long<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Bluestein, by transforms of {} ({})", self.tables.len, self.inner)
+        write!(f, "Bluestein, by transforms of {} ({})", self.tables.fast_len, self.inner)
     }
 }

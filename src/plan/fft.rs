@@ -210,7 +210,10 @@ impl<T> Fft<T> {
     }
 
     fn recipe(&self) -> &dyn fmt::Display {
-        self.schedule.as_ref().map_or_else(|error| error as &dyn fmt::Display, |schedule| schedule)
+        match &self.schedule {
+            Ok(schedule) => schedule,
+            Err(error) => error,
+        }
     }
 }
 

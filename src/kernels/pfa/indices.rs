@@ -4,7 +4,8 @@
 //! `m` and `j` modulo `q`. The pass applies to each line the DFT whose root is raised to the inverse
 //! of `m` modulo `q`. That is the plain DFT with its output `k` written to I(l, km mod q).
 
-use super::pass::{Leg, Pass};
+use super::pass::Pass;
+use super::sites::Leg;
 use super::{LaneFft, Recipe};
 use crate::kernels::roots::Roots;
 use crate::simd::Vector;

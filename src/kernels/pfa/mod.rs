@@ -8,6 +8,7 @@ mod any_prime;
 mod indices;
 mod pass;
 mod recipe;
+mod sites;
 mod step;
 mod steps;
 mod traces;

@@ -24,10 +24,8 @@ pub fn program<T: Real>(len: usize, width: usize, simd: Simd) -> Arc<dyn Program
 
         unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
             // SAFETY: the caller's promise.
-            Arc::new(Traces::<V> {
-                fft: unsafe { LaneFft::new(Recipe::plain(self.0)) },
-                width: self.1,
-            })
+            let fft = unsafe { LaneFft::new(Recipe::plain(self.0)) };
+            Arc::new(Traces::<V> { fft, width: self.1 })
         }
     }
 

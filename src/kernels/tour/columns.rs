@@ -4,26 +4,37 @@ use std::fmt;
 
 use num_complex::Complex;
 
+use super::digits::Digit;
 use super::loops::{Dim, Loops};
+use crate::Result;
 use crate::eib::Prefetch;
 use crate::kernels::cuts::Cuts;
-use crate::kernels::pfa::{Inlet, LaneFft};
+use crate::kernels::pfa::{Inlet, LaneFft, Recipe};
 use crate::kernels::points::{Output, Rows};
-use crate::kernels::schedule::Batch;
+use crate::kernels::roots::Roots;
+use crate::kernels::schedule::{Batch, Host};
 use crate::kernels::strip::Strip;
-use crate::kernels::table::bytes_of;
+use crate::kernels::table::{bytes_of, table};
 use crate::kernels::trips::{Piece, Trip, Window};
-use crate::simd::Vector;
+use crate::simd::{Real, Vector, WithVector};
+
+/// Wider strips give memory longer runs, and narrower ones stay in L1.
+const STRIP_BYTES: usize = 32 << 10;
 
 /// The strips of an array, in order.
 pub struct Strips {
     /// The dimension that is transformed.
-    pub down: Dim,
+    down: Dim,
     pub cuts: Cuts,
-    pub loops: Loops,
+    loops: Loops,
 }
 
 impl Strips {
+    pub fn new<V: Vector>(down: Dim, width: usize, loops: Loops) -> Self {
+        let points = STRIP_BYTES / (2 * size_of::<V::Real>());
+        Self { down, cuts: Cuts::new(width, V::LANES, down.len, points), loops }
+    }
+
     pub fn count(&self) -> usize {
         self.loops.rounds() * self.cuts.count
     }
@@ -45,12 +56,46 @@ impl Strips {
     }
 }
 
-pub struct Columns<V: Vector> {
-    pub strips: Strips,
-    pub fft: LaneFft<V>,
+struct Columns<V: Vector> {
+    strips: Strips,
+    fft: LaneFft<V>,
     /// If earlier trips did other factors of this axis: for each of their frequencies, a factor for
     /// each row.
-    pub twiddles: Vec<Complex<V::Real>>,
+    twiddles: Vec<Complex<V::Real>>,
+}
+
+/// The trip down `digit`. The `others` are outermost first.
+pub fn plan<T: Real>(digit: Digit, others: &[Digit], host: Host) -> Result<Box<dyn Trip<T>>> {
+    struct Plan<T>(Dim, usize, Loops, Vec<Complex<T>>);
+
+    impl<T: Real> WithVector<T> for Plan<T> {
+        type Output = Box<dyn Trip<T>>;
+
+        unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
+            let Self(down, width, loops, twiddles) = self;
+            // SAFETY: the caller's promise.
+            let fft = unsafe { LaneFft::<V>::new(Recipe::new(down.len)) };
+            Box::new(Columns { strips: Strips::new::<V>(down, width, loops), fft, twiddles })
+        }
+    }
+
+    // A turn has applied all the twiddles of its own digit.
+    let turned = digit.turned;
+    let is_earlier = |it: &Digit| it.axis == digit.axis && (turned..digit.done).contains(&it.done);
+    let weighed =
+        |it: &Digit| Dim { twiddle: if is_earlier(it) { it.done / turned } else { 0 }, ..it.dim };
+    let mut dims: Vec<_> = others.iter().map(weighed).collect();
+    let mut across = Dim { len: 1, from: 1, to: 1, twiddle: 0 };
+    while let Some(wider) = dims.last().and_then(|outer| outer.merged(across)) {
+        across = wider;
+        dims.pop();
+    }
+    let (len, frequencies) = (digit.dim.len, digit.done / turned);
+    let roots = Roots::new(frequencies * len);
+    let twiddles =
+        (0..frequencies).flat_map(|k| (0..len).map(move |j| j * k)).map(|k| roots.power(k));
+    let twiddles = table(if frequencies > 1 { frequencies * len } else { 0 }, twiddles)?;
+    Ok(host.simd.with_vector(across.len, Plan(digit.dim, across.len, Loops(dims), twiddles)))
 }
 
 impl<V: Vector> Trip<V::Real> for Columns<V> {

@@ -1,13 +1,69 @@
-//! Splitting a long axis into factors, one for each trip.
+//! Splitting a long axis into *digits*: factors that each have a trip of their own.
+//!
+//! The first digit is the most significant in the input, and the least in the output. A tour's first
+//! trip reverses all digits as it writes, so every later one works in place.
 
+use super::Axis;
+use super::loops::Dim;
+use crate::eib::{LINE, LOCAL_STORE_BYTES};
 use crate::kernels::factors::divisors;
 use crate::kernels::pfa::{Recipe, cost};
+use crate::kernels::schedule::Host;
+use crate::simd::Real;
+
+#[derive(Clone, Copy)]
+pub struct Digit {
+    pub dim: Dim,
+    pub axis: usize,
+    /// The product of the axis's earlier digits.
+    pub done: usize,
+    /// The length of the axis's first digit if a turn does that, and otherwise 1.
+    pub turned: usize,
+}
+
+/// What a tour does with an axis.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Nothing, in this tour.
+    Skipped,
+    Lines,
+    /// The last axis, if its lines are too long for a local store.
+    Turned,
+    Columns,
+}
+
+/// The digits of axis number `index`.
+pub fn of<T: Real>(axis: Axis, index: usize, role: Role, host: Host) -> Vec<Digit> {
+    let (n, lanes, point_bytes) = (axis.len, host.simd.lanes::<T>(usize::MAX), 2 * size_of::<T>());
+    // Two columns of vectors must fit, and on the DMA bus four tiles of that size beside them.
+    let copies = if host.is_dma() { 5 } else { 1 };
+    let limit = (LOCAL_STORE_BYTES - 16 * LINE) / (copies * 2 * lanes * point_bytes) - 1;
+    let waste = |len: usize| len.next_multiple_of(lanes) as f64 / len as f64 - 1.0;
+    // Rows that are a multiple of 2 KiB apart collide in the caches.
+    let collide = (axis.to * point_bytes).is_multiple_of(2048);
+    let lens = match role {
+        Role::Skipped | Role::Lines => vec![n],
+        Role::Columns => {
+            split(n, limit, |len| if collide && len == n { n as f64 / 48.0 } else { 0.0 })
+        }
+        Role::Turned => split(n, limit, |len| match len.min(n / len) {
+            ..4 => f64::INFINITY,
+            _ => waste(len) * 20.0 + waste(n / len) * trip_cost(len),
+        }),
+    };
+    let turned = if role == Role::Turned { lens[0] } else { 1 };
+    let digit = |done: &mut usize, len: usize| {
+        let dim = Dim { len, from: axis.from * (n / *done / len), to: axis.to * *done, twiddle: 0 };
+        Some(Digit { dim, axis: index, done: std::mem::replace(done, *done * len), turned })
+    };
+    lens.into_iter().scan(1, digit).collect()
+}
 
 /// The cycles per vector that a trip costs beyond its butterflies.
 const TRIP: f64 = 6.0;
 
 /// The cycles per vector of a trip down columns of `len`.
-pub fn trip_cost(len: usize) -> f64 {
+fn trip_cost(len: usize) -> f64 {
     // One pass cannot both load and store. Long columns make narrow strips, which memory serves slowly.
     let staged = if Recipe::new(len).0.concat().len() == 1 { 2.0 } else { 0.0 };
     TRIP + cost(len) + staged + len as f64 / 128.0
@@ -15,7 +71,7 @@ pub fn trip_cost(len: usize) -> f64 {
 
 /// The cheapest factors of a smooth `n`, none above `limit`. The first costs `extra(factor)` more,
 /// and the others ascend.
-pub fn split(n: usize, limit: usize, extra: impl Fn(usize) -> f64) -> Vec<usize> {
+fn split(n: usize, limit: usize, extra: impl Fn(usize) -> f64) -> Vec<usize> {
     let all = divisors(n);
     let factors: Vec<_> = all[1..]
         .iter()

@@ -4,10 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::loops::{Dim, Loops};
-use crate::eib::Prefetch;
-use crate::kernels::line::Line;
+use crate::Result;
+use crate::eib::{LINE, LOCAL_STORE_BYTES, Prefetch};
+use crate::kernels::line::{Line, Method};
 use crate::kernels::points::{Output, Rows};
-use crate::kernels::schedule::Batch;
+use crate::kernels::schedule::{Batch, Host};
 use crate::kernels::trips::{Piece, Trip, Window};
 use crate::simd::Real;
 
@@ -20,6 +21,19 @@ pub struct Lines<T> {
     /// The dimension that a piece's lines are neighbours in. Without one, it is the batch.
     across: Option<Dim>,
     per_piece: usize,
+}
+
+/// The arithmetic of `rows` lines of `n` points, if a local store holds it and its tiles.
+pub fn fitting<T: Real>(n: usize, rows: usize, host: Host) -> Result<Option<Arc<dyn Line<T>>>> {
+    let tiles = |lines: usize| {
+        if host.is_dma() { 4 * (lines * n * 2 * size_of::<T>() + 2 * LINE) } else { 0 }
+    };
+    let method = Method::choose::<T>(n, rows, host.simd).filter(|_| tiles(1) < LOCAL_STORE_BYTES);
+    let line = method.map(|method| method.build::<T>(n, host.simd)).transpose()?;
+    Ok(line.filter(|line| {
+        (line.scratch() * size_of::<T>()).next_multiple_of(LINE) + tiles(per_piece(&**line))
+            <= LOCAL_STORE_BYTES
+    }))
 }
 
 /// The lines in a piece.

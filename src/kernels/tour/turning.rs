@@ -3,21 +3,60 @@
 use std::fmt;
 
 use super::columns::Strips;
+use super::digits::Digit;
+use super::loops::{Dim, Loops};
+use crate::Result;
 use crate::eib::Prefetch;
 use crate::kernels::pfa::Inlet;
 use crate::kernels::points::{Layout, Output, Rows, specialise};
-use crate::kernels::schedule::Batch;
+use crate::kernels::schedule::{Batch, Host};
 use crate::kernels::strip::{Strip, first_of};
 use crate::kernels::trips::{Piece, Trip, Window};
 use crate::kernels::turn::Turn;
-use crate::simd::Vector;
+use crate::simd::{Real, Vector, WithVector};
 
-pub struct Turning<V: Vector> {
+struct Turning<V: Vector> {
     /// Their loops count the turn's vectors as twiddles.
-    pub strips: Strips,
-    pub turn: Turn<V>,
+    strips: Strips,
+    turn: Turn<V>,
     /// The stride of the rows that neighbouring columns become.
-    pub stride: usize,
+    stride: usize,
+}
+
+/// The trip down the first digit of a line of `n` points, with its last digit in the lanes.
+pub fn plan<T: Real>(
+    digit: Digit,
+    mut others: Vec<Digit>,
+    n: usize,
+    host: Host,
+) -> Result<Box<dyn Trip<T>>> {
+    struct Plan(usize, Digit, Dim, Vec<Digit>);
+
+    impl<T: Real> WithVector<T> for Plan {
+        type Output = Result<Box<dyn Trip<T>>>;
+
+        unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
+            let Self(n, Digit { dim: down, axis, .. }, across, others) = self;
+            let vectors = |dim: Dim| dim.from / across.len * across.len.div_ceil(V::LANES);
+            let weighed = |it: &Digit| Dim {
+                twiddle: if it.axis == axis { vectors(it.dim) } else { 0 },
+                ..it.dim
+            };
+            let loops = Loops(others.iter().map(weighed).collect());
+            // SAFETY: the caller's promise.
+            let turn = unsafe { Turn::<V>::new(n, down.len, across.len) }?;
+            Ok(Box::new(Turning {
+                strips: Strips::new::<V>(down, across.len, loops),
+                turn,
+                stride: across.to,
+            }))
+        }
+    }
+
+    let last =
+        others.iter().position(|it| it.axis == digit.axis).expect("a long line has more digits");
+    let across = others.remove(last).dim;
+    host.simd.with_vector(across.len.min(digit.dim.len), Plan(n, digit, across, others))
 }
 
 impl<V: Vector> Trip<V::Real> for Turning<V> {
