@@ -97,11 +97,12 @@ fn the_dma_bus_is_accurate_and_gives_the_same_bits_on_any_number_of_spes() {
 #[test]
 fn shared_batches_have_the_bits_of_the_calling_thread() {
     let input = noise::<f32>(5 * LONG, 2);
-    for n in [1, 8, 128, 2048, 16384, LONG] {
-        let [forward, inverse] = both_ways(&mut Fft::new(n).unwrap(), &input);
+    for n in [1, 8, 15, 128, 1009, 2048, 16384, 20011, 48000, LONG] {
+        let input = &input[..input.len() / n * n];
+        let [forward, inverse] = both_ways(&mut Fft::new(n).unwrap(), input);
         for spes in [1, 2, 8] {
             let shared =
-                both_ways(&mut Fft::new(n).unwrap().on(&runtime(spes, Bus::Direct)), &input);
+                both_ways(&mut Fft::new(n).unwrap().on(&runtime(spes, Bus::Direct)), input);
             assert!(
                 same_bits(&shared[0], &forward) && same_bits(&shared[1], &inverse),
                 "{n} on {spes}"

@@ -91,10 +91,16 @@ fn working_memory_is_what_the_plan_says_and_within_its_limits() {
         check(&[side, side], None, [0.0, 1.0]);
     }
     check(&[1008, 1001], Some(2), [1.01; 2]);
+    let eight = runtime(8, Bus::Direct);
+    assert!(working_memory(|| Fft::new(65536).unwrap().on(&eight), false) <= 2.0);
+    let sparse = Fft::<f32>::new([4096, 16]).unwrap().strides(&[16384, 1], &[16384, 1]).unwrap();
+    assert!(sparse.memory().in_place + sparse.memory().buffers <= 2 * 8 * sparse.len());
     for smooth in [5040, 30000, 48000, 65536, 720_720, 1 << 20] {
         check(&[smooth], None, [2.0; 2]);
     }
-    for prime in [1009, 8191, 12289, 20011, 32771, 65537, 100_003, 450_001, 1_048_583] {
+    for prime in
+        [1009, 8191, 12289, 20011, 32771, 57601, 58369, 65521, 65537, 100_003, 450_001, 1_048_583]
+    {
         check(&[prime], None, [10.0; 2]);
     }
 }

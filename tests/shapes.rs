@@ -162,10 +162,8 @@ fn orthonormal_scaling_over_one_axis_of_two_keeps_the_energy() {
 #[test]
 fn a_nan_stays_in_its_column() {
     for [rows, columns] in [[15, 3], [60, 21], [211, 12], [2100, 37]] {
-        let (mut fft, mut input) = (
-            Fft::<f32>::new([rows, columns]).unwrap().axes(&[0]).unwrap(),
-            noise(rows * columns, 3),
-        );
+        let (mut fft, mut input) =
+            (Fft::<f32>::along([rows, columns], &[0]).unwrap(), noise(rows * columns, 3));
         input[2 * columns - 2].im = f32::NAN;
         let mut output = dirty(input.len());
         fft.forward(&input, &mut output).unwrap();

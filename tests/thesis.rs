@@ -98,7 +98,13 @@ fn it_runs_on_distinct_threads_and_moves_its_data_over_the_bus() {
 
 #[test]
 fn a_large_runtime_lends_eight_spes_and_a_clone_works() {
-    let fft = Fft::new(1024).unwrap().partitions(8).unwrap().on(&runtime(32, Bus::Dma));
+    let fft = Fft::new(1024)
+        .unwrap()
+        .partitions(8)
+        .unwrap()
+        .axes(&[0])
+        .unwrap()
+        .on(&runtime(32, Bus::Dma));
     assert!(format!("{fft:?}").contains("on 8 SPEs"));
     Case::<f32>::new(1024, 3).check(&mut fft.clone());
 }

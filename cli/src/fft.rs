@@ -81,14 +81,11 @@ impl Arguments {
         &self,
         shape: &[usize],
         axes: &[usize],
-        simd: Simd,
         runtime: &Runtime,
     ) -> Result<Fft<T>> {
         let first = axes.iter().copied().min().unwrap_or(0);
-        let mut fft = Fft::with_simd(&shape[first..], simd)?;
-        if axes.len() < shape.len() - first {
-            fft = fft.axes(&axes.iter().map(|axis| axis - first).collect::<Vec<_>>())?;
-        }
+        let axes: Vec<_> = axes.iter().map(|axis| axis - first).collect();
+        let mut fft = Fft::along(&shape[first..], &axes)?;
         if let Some(steps) = self.steps {
             fft = fft.steps(steps as usize).context("--steps")?;
         }
@@ -105,7 +102,8 @@ fn transform<T: Precision>(arguments: &Arguments, input: Input) -> Result<()>
 where
     Complex<T>: npyz::AutoSerialize,
 {
-    let (shape, name, simd) = (input.shape().to_vec(), arguments.input.display(), Simd::detect()?);
+    let (shape, name) = (input.shape().to_vec(), arguments.input.display());
+    Simd::detect()?;
     let transforming = || format!("cannot transform {name}, whose shape is {shape:?}");
     let axes = arguments.axes(&shape).with_context(transforming)?;
     let runtime = arguments.machine.start(if arguments.partitions.is_some() {
@@ -116,7 +114,7 @@ where
     let output = Output::check(&arguments.output).with_context(|| arguments.writing())?;
     let trace = arguments.trace.as_deref().map(Trace::check).transpose()?;
     let mut data = input.read().with_context(|| arguments.reading())?;
-    let plan = (!data.is_empty()).then(|| arguments.plan::<T>(&shape, &axes, simd, &runtime));
+    let plan = (!data.is_empty()).then(|| arguments.plan::<T>(&shape, &axes, &runtime));
     let mut fft = plan.transpose().with_context(transforming)?;
     if let Some(fft) = fft.as_ref().filter(|_| arguments.verbose) {
         eprintln!("{fft}");

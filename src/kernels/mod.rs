@@ -35,5 +35,5 @@ pub use pfftc::Thesis;
 pub use planner::{packed, plan};
 pub use points::Points;
 pub use schedule::{Batch, Host, Schedule};
-pub use table::{Memory, table};
+pub use table::{Memory, ask_for, table};
 pub use tour::Axis;

@@ -24,6 +24,12 @@ pub fn plan<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedul
     }
     let Some(mut streamed) = streamable(&axes) else { return gathered(&axes, host) };
     let itinerary = Itinerary::new(&mut streamed, host)?;
+    // In place, a tour's buffer has the gaps of the array, and so a very sparse one is packed instead.
+    if axes.iter().all(|axis| axis.from == axis.to)
+        && itinerary.memory().in_place > 2 * itinerary.bytes()
+    {
+        return gathered(&axes, host);
+    }
     let mut stages: Vec<Box<dyn Schedule<T>>> = Vec::new();
     if !itinerary.trips.is_empty() {
         stages.push(Box::new(Tour::new(Arc::new(itinerary), host.runtime)));
@@ -82,7 +88,7 @@ fn bluestein<T: Real>(n: usize, host: Host) -> Result<Box<dyn Schedule<T>>> {
     } else {
         inner.fork(None)
     };
-    Ok(Box::new(Long::new(n, len, alone?, inner, host.simd)?))
+    Ok(Box::new(Long::new(n, len, [alone?, inner], host.simd, host.runtime)?))
 }
 
 /// The first schedule writes the output, and the others go on in place there.

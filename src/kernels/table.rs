@@ -1,5 +1,6 @@
 //! The memory of plans.
 
+use crate::eib::Arena;
 use crate::{Error, Result};
 
 /// A table of `len` entries, or an error if there is no memory for it.
@@ -8,6 +9,17 @@ pub fn table<X>(len: usize, entries: impl Iterator<Item = X>) -> Result<Vec<X>> 
     table.try_reserve_exact(len).map_err(|_| Error::Memory { bytes })?;
     table.extend(entries.take(len));
     Ok(table)
+}
+
+/// Asks the system whether it could give `len` elements at once, and touches no page.
+///
+/// Tables are filled as they are made, and each alone may be granted. For a transform that the
+/// machine could never hold, that would take minutes and end in the process being killed.
+pub fn ask_for<X>(len: usize) -> Result<()> {
+    if len.saturating_mul(size_of::<X>()) > 1 << 28 {
+        drop(std::hint::black_box(Arena::of::<X>(len)?));
+    }
+    Ok(())
 }
 
 pub fn bytes_of<X>(table: &[X]) -> usize {
@@ -28,7 +40,7 @@ pub struct Memory {
     pub tables: usize,
     /// What it uses of a local store, apart from tiles on the DMA bus.
     pub local_store: usize,
-    /// Working arrays in main memory.
+    /// Working arrays in main memory. The first batch that SPEs share may add a set for each.
     pub buffers: usize,
     /// More of those, which the first call in place allocates.
     pub in_place: usize,

@@ -12,7 +12,7 @@ use crate::{Error, Result, Runtime, Simd};
 ///
 /// The forward transform is `X[k] = Σ x[j]·exp(−2πi·jk/n)`. Buffers need no special alignment, and
 /// `k·n` points are a batch of `k` transforms. A plan owns its working memory, so on the direct bus
-/// only its first call, and its first in place, may allocate. A clone shares the tables, and can run on
+/// a call allocates nothing once one like it has been made. A clone shares the tables, and can run on
 /// another thread. Printing a plan shows its recipe and its [memory](Self::memory).
 ///
 /// ```
@@ -64,9 +64,36 @@ impl<T: Float> Fft<T> {
         Self::planned(Choice { geometry, simd, runtime: None, paper: None }, Norm::default())
     }
 
+    /// Plans transforms of a row-major array along some of its axes.
+    ///
+    /// ```
+    /// use cellrt::{Complex, Fft};
+    ///
+    /// let mut matrix = [1.0, 2.0, 3.0, 10.0, 20.0, 30.0].map(Complex::from);
+    /// Fft::<f64>::along([2, 3], &[0])?.forward_in_place(&mut matrix)?;
+    /// assert_eq!(matrix.map(|z| z.re), [11.0, 22.0, 33.0, -9.0, -18.0, -27.0]);
+    /// # Ok::<(), cellrt::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new), or if the shape has no such axis, or one is named twice.
+    pub fn along(shape: impl Shape, axes: &[usize]) -> Result<Self> {
+        let mut geometry = Geometry::new(shape.lens())?;
+        geometry.choose(axes)?;
+        Self::planned(
+            Choice { geometry, simd: Simd::detect()?, runtime: None, paper: None },
+            Norm::default(),
+        )
+    }
+
     fn planned(choice: Choice, norm: Norm) -> Result<Self> {
-        Ok(Self { schedule: Ok(T::schedule(&choice)?), choice, norm, factors: [None; 2] }
-            .norm(norm))
+        let schedule = match (T::schedule(&choice), choice.paper, &choice.runtime) {
+            // Its SPEs may be yet to come.
+            (lonely @ Err(Error::Range { .. }), Some(Paper::Partitions(_)), None) => lonely,
+            (schedule, ..) => Ok(schedule?),
+        };
+        Ok(Self { schedule, choice, norm, factors: [None; 2] }.norm(norm))
     }
 
     /// Plans again after a change, once the old tables are freed.
@@ -77,20 +104,8 @@ impl<T: Float> Fft<T> {
         Self::planned(choice, norm)
     }
 
-    /// Transforms along these axes only.
-    ///
-    /// ```
-    /// use cellrt::{Complex, Fft};
-    ///
-    /// let mut matrix = [1.0, 2.0, 3.0, 10.0, 20.0, 30.0].map(Complex::from);
-    /// Fft::<f64>::new([2, 3])?.axes(&[0])?.forward_in_place(&mut matrix)?;
-    /// assert_eq!(matrix.map(|z| z.re), [11.0, 22.0, 33.0, -9.0, -18.0, -27.0]);
-    /// # Ok::<(), cellrt::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// If the shape has no such axis, or one is named twice.
+    /// Changes the axes that are transformed. [`along`](Self::along) saves planning the others first,
+    /// and has the same errors.
     pub fn axes(self, axes: &[usize]) -> Result<Self> {
         self.changed(|choice| choice.geometry.choose(axes))
     }
@@ -161,15 +176,12 @@ impl<T: Float> Fft<T> {
     ///
     /// Unless the length is a power of two from 1,024 to 16,384 (8,192 in `f64`), or if the runtime has one SPE.
     /// Without a runtime, transforms fail until there is one.
-    pub fn partitions(mut self, partitions: usize) -> Result<Self> {
+    pub fn partitions(self, partitions: usize) -> Result<Self> {
         Thesis::<T>::check(self.len(), partitions)?;
-        self.choice.paper = Some(Paper::Partitions(partitions));
-        match T::schedule(&self.choice) {
-            lonely @ Err(Error::Range { .. }) if self.choice.runtime.is_none() => {
-                Ok(Self { schedule: lonely, ..self })
-            }
-            schedule => Ok(Self { schedule: Ok(schedule?), ..self }),
-        }
+        self.changed(|choice| {
+            choice.paper = Some(Paper::Partitions(partitions));
+            Ok(())
+        })
     }
 
     /// Selects the PFA paper's schedule for an image, in 2 or 3 steps, with 4 traces in a group.

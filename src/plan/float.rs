@@ -1,8 +1,7 @@
 //! The two precisions.
 
 use super::shape::Geometry;
-use crate::eib::Arena;
-use crate::kernels::{Host, Schedule, Steps, Thesis, Variant, plan};
+use crate::kernels::{Host, Schedule, Steps, Thesis, Variant, ask_for, plan};
 use crate::simd::{Real, Simd};
 use crate::spe::Runtime;
 use crate::{Error, Result};
@@ -47,11 +46,7 @@ impl Choice {
 
     fn schedule<T: Real>(&self) -> Result<Box<dyn Schedule<T>>> {
         let (geometry, host @ Host { simd, runtime }) = (&self.geometry, self.host());
-        // Tables are filled as they are made. For data that this machine could never hold, that
-        // would take minutes and all its memory, so the system is asked first. No page is touched.
-        if geometry.transformed() > 1 << 27 {
-            drop(std::hint::black_box(Arena::of::<[T; 2]>(geometry.transformed())?));
-        }
+        ask_for::<[T; 2]>(geometry.transformed())?;
         Ok(match (self.paper, &geometry.shape[..]) {
             (None, _) => plan(&geometry.axes, host)?,
             (Some(Paper::Partitions(partitions)), &[len]) if geometry.is_plain() => {

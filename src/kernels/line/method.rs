@@ -159,8 +159,9 @@ pub fn convolution_len<T: Real>(n: usize, simd: Simd) -> usize {
                 len as f64 * (cost(len) + moves) / simd.lanes::<T>(usize::MAX) as f64
             }
         };
-    let candidates =
-        fast.take_while(|&len| len <= n + n / 5).take(12).chain([n.next_power_of_two()]);
+    // Beyond a local store the work arrays are memory too, and so the length must stay close.
+    let reach = if n <= 4096 { 2 * n } else { n + n / 7 };
+    let candidates = fast.take(12).chain([n.next_power_of_two()]).filter(|&len| len <= reach);
     cheapest(candidates.map(|len| (cycles(len), len))).map_or(n, |(_, len)| len)
 }
 

@@ -21,7 +21,8 @@ use crate::spe::{Runtime, Team};
 use crate::trace::Call;
 use itinerary::Via;
 pub use itinerary::{Axis, Itinerary};
-use journey::{Journey, SHARE_BYTES};
+use journey::Journey;
+pub use journey::SHARE_BYTES;
 
 pub struct Tour<T> {
     itinerary: Arc<Itinerary<T>>,
@@ -41,15 +42,6 @@ impl<T: Real> Tour<T> {
         Self { itinerary, shortcut, dma, team, buffers: Vec::new() }
     }
 
-    /// How many buffers there are, once there are any.
-    fn buffers(&self) -> usize {
-        if self.dma.is_some() || self.itinerary.bytes() >= SHARE_BYTES {
-            1
-        } else {
-            self.team.size()
-        }
-    }
-
     #[inline(never)]
     unsafe fn run_trips(&mut self, batch: &Batch<T>) -> Result<()> {
         let points = match self.itinerary.via {
@@ -57,8 +49,10 @@ impl<T: Real> Tour<T> {
             Via::BufferInPlace(points) if batch.input.planes == batch.output.planes => points,
             _ => 0,
         };
-        // A buffer's pages cost nothing until an SPE has had a share of a batch.
-        while points > 0 && self.buffers.len() < self.buffers() {
+        let bytes = self.itinerary.bytes();
+        let is_dealt =
+            self.dma.is_none() && bytes < SHARE_BYTES && batch.count * bytes >= SHARE_BYTES;
+        while points > 0 && self.buffers.len() < if is_dealt { self.team.size() } else { 1 } {
             self.buffers.push(Arena::of::<[T; 2]>(points)?);
         }
         let buffers = if points > 0 { &self.buffers[..] } else { &[] };
@@ -94,7 +88,7 @@ impl<T: Real> Schedule<T> for Tour<T> {
     }
 
     fn memory(&self) -> Memory {
-        let (one, count) = (self.itinerary.memory(), self.buffers());
+        let (one, count) = (self.itinerary.memory(), self.buffers.len().max(1));
         Memory { buffers: count * one.buffers, in_place: count * one.in_place, ..one }
     }
 }

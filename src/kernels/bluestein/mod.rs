@@ -4,6 +4,8 @@
 //! unused. So its even and its odd frequencies are each one transform of a fast length just above
 //! `n`, and the whole costs four of those, however close `n` is to the size of a cache.
 
+mod long;
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -13,12 +15,12 @@ use super::gains::{Gains, aligned};
 use super::line::Line;
 use super::points::Points;
 use super::roots::Roots;
-use super::schedule::{Batch, Schedule};
-use super::table::{Memory, table};
+use super::schedule::Batch;
+use super::table::table;
 use crate::Result;
 use crate::eib::{Arena, Prefetch};
 use crate::simd::{Real, Simd};
-use crate::spe::Runtime;
+pub use long::Long;
 
 /// Runs a batch of transforms of the fast length.
 type Inner<'a, T> = &'a mut dyn FnMut(&Batch<T>) -> Result<()>;
@@ -166,60 +168,6 @@ impl<T: Real> Line<T> for Short<T> {
 }
 
 impl<T> fmt::Display for Short<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Bluestein, by transforms of {} ({})", self.tables.fast_len, self.inner)
-    }
-}
-
-/// In main memory. The SPEs share the transforms, and the caller multiplies between them.
-pub struct Long<T> {
-    tables: Arc<Tables<T>>,
-    inner: Box<dyn Schedule<T>>,
-    work: Arena,
-}
-
-impl<T: Real> Long<T> {
-    /// `inner` transforms `len` points. So does `alone`, for the tables, with no runtime to wait for.
-    pub fn new(
-        n: usize,
-        len: usize,
-        mut alone: Box<dyn Schedule<T>>,
-        inner: Box<dyn Schedule<T>>,
-        simd: Simd,
-    ) -> Result<Self> {
-        // SAFETY: the batch is a table of that length.
-        let tables = Tables::new(n, len, simd, &mut |batch| unsafe { alone.run(batch) })?;
-        drop(alone);
-        Self::with(Arc::new(tables), inner)
-    }
-
-    fn with(tables: Arc<Tables<T>>, inner: Box<dyn Schedule<T>>) -> Result<Self> {
-        Ok(Self { work: Arena::of::<T>(tables.work() / 2 * 3)?, tables, inner })
-    }
-}
-
-impl<T: Real> Schedule<T> for Long<T> {
-    unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()> {
-        let Self { tables, inner, work } = self;
-        let work = work.start().cast::<T>();
-        // SAFETY: the module's contract.
-        unsafe {
-            tables.run(batch, work, Some(work.add(tables.work())), &mut |half| inner.run(half))
-        }
-    }
-
-    fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
-        Ok(Box::new(Self::with(self.tables.clone(), self.inner.fork(runtime)?)?))
-    }
-
-    fn memory(&self) -> Memory {
-        let own =
-            Memory { tables: self.tables.bytes(), buffers: self.work.bytes(), ..Memory::default() };
-        Memory { in_place: 0, ..own + self.inner.memory() }
-    }
-}
-
-impl<T> fmt::Display for Long<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Bluestein, by transforms of {} ({})", self.tables.fast_len, self.inner)
     }
