@@ -4,6 +4,7 @@
 //! the next. A schedule only says what the pieces of each trip are and what to compute on them.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::points::{Layout, Output, Points, Rows};
 use super::schedule::Batch;
@@ -188,12 +189,13 @@ pub trait Trip<T>: Send + Sync + fmt::Display {
     );
 }
 
-/// Runs some pieces of a trip, each while the next is fetched.
+/// Runs every `step`th of some pieces of a trip, each while the next is fetched.
 pub unsafe fn stream<T: Real>(
     spe: &Spe,
     trip: &dyn Trip<T>,
     passage: &Passage<T>,
-    pieces: impl Iterator<Item = usize>,
+    pieces: Range<usize>,
+    step: usize,
 ) -> Result<()> {
     let (scratch, batch, name) = (spe.alloc::<T>(trip.scratch())?, &passage.batch, trip.name());
     let compute = |piece: &Piece<T>, from, rows, ahead: &mut Prefetch| {
@@ -205,17 +207,18 @@ pub unsafe fn stream<T: Real>(
     };
     if spe.bus() == Bus::Direct {
         // The windows are their own tiles, and a cursor stands in for the transfers.
-        let all = trip.pieces(batch.count);
-        for index in pieces {
-            let (piece, mut ahead) = (trip.piece(batch, index), Prefetch::default());
-            let next = (index + 1 < all).then(|| trip.piece(batch, index + 1));
+        let (all, mut next) = (trip.pieces(batch.count), None);
+        for index in pieces.step_by(step) {
+            let (piece, mut ahead) =
+                (next.take().unwrap_or_else(|| trip.piece(batch, index)), Prefetch::default());
+            next = (index + step < all).then(|| trip.piece(batch, index + step));
             trip.look_ahead(passage, index, next.as_ref(), &mut ahead);
             compute(&piece, piece.source.at, piece.target.at, &mut ahead);
         }
         return Ok(());
     }
     // Double buffering both ways: the local store holds two sources and two targets.
-    let mut arrivals = pieces.enumerate().map(|(turn, index)| {
+    let mut arrivals = pieces.step_by(step).enumerate().map(|(turn, index)| {
         let piece = trip.piece(batch, index);
         // SAFETY: the module's contract.
         unsafe { piece.source.read(spe, Tag::new(turn % 2)) }

@@ -2,7 +2,6 @@
 
 use num_complex::Complex;
 
-use super::shape::Span;
 use super::{Fft, Float};
 use crate::kernels::{Batch, Points, Schedule};
 use crate::{Error, Result};
@@ -102,7 +101,7 @@ impl<T: Float> Fft<T> {
     ///
     /// The input has that many points to read and the output to write, in the same layout. They do
     /// not overlap, or are the same memory with the same strides.
-    #[inline]
+    #[inline(always)]
     unsafe fn run(
         &mut self,
         direction: Direction,
@@ -110,28 +109,22 @@ impl<T: Float> Fft<T> {
         (output, room): (Points<T>, usize),
     ) -> Result<()> {
         let len = self.len();
-        let batch = if let Some([from, to]) = self.choice.geometry.spans {
-            let origin = |what, array: Points<T>, got, Span { len, origin }| {
-                if got >= len {
-                    Ok(array.offset(origin))
-                } else {
-                    Err(Error::Size { what, expected: len, got })
-                }
-            };
-            self.batch(
-                direction,
+        let (count, input, output) = match &self.choice.geometry.spans {
+            Some([from, to]) => (
                 1,
-                origin("the input", input, points, from)?,
-                origin("the output", output, room, to)?,
-            )
-        } else {
-            Error::check_size("the output", points, room)?;
-            let count = if points == len { 1 } else { points / len };
-            if count * len != points {
-                return Err(Error::Batch { len, got: points });
+                input.offset(from.origin("the input", points)?),
+                output.offset(to.origin("the output", room)?),
+            ),
+            None => {
+                Error::check_size("the output", points, room)?;
+                let count = if points == len { 1 } else { points / len };
+                if count * len != points {
+                    return Err(Error::Batch { len, got: points });
+                }
+                (count, input, output)
             }
-            self.batch(direction, count, input, output)
         };
+        let batch = self.batch(direction, count, input, output);
         let schedule = self.schedule()?;
         // SAFETY: the caller's promise, and the arrays reach as far as the batch does.
         if batch.count == 0 { Ok(()) } else { unsafe { schedule.run(&batch) } }

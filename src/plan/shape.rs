@@ -65,8 +65,19 @@ pub struct Geometry {
 /// The points from a strided array's lowest to its highest, and where among them index 0 is.
 #[derive(Clone, Copy)]
 pub struct Span {
-    pub len: usize,
-    pub origin: usize,
+    len: usize,
+    origin: usize,
+}
+
+impl Span {
+    /// Where index 0 is in `what`, a slice of `got` points, if the array fits in that.
+    pub fn origin(&self, what: &'static str, got: usize) -> Result<usize> {
+        if got >= self.len {
+            Ok(self.origin)
+        } else {
+            Err(Error::Size { what, expected: self.len, got })
+        }
+    }
 }
 
 impl Geometry {

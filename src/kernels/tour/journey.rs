@@ -58,10 +58,18 @@ impl<T: Real> Journey<'_, T> {
                     if (first, index) != (0, 0) {
                         spe.arrive().and_then(|()| spe.wait_barrier())?;
                     }
-                    let own = (spe.id()..trip.pieces(together)).step_by(spe.count());
+                    let own = spe.id()..trip.pieces(together);
                     // SAFETY: the module's contract. No two SPEs take the same piece, and a trip's
                     // puts are complete before the barrier after it.
-                    unsafe { stream(spe, &**trip, &self.passage(first, together, index, 0), own) }?;
+                    unsafe {
+                        stream(
+                            spe,
+                            &**trip,
+                            &self.passage(first, together, index, 0),
+                            own,
+                            spe.count(),
+                        )
+                    }?;
                 }
             }
             Ok(())
@@ -127,7 +135,7 @@ impl<T: Real> Journey<'_, T> {
                 );
                 let each = trip.pieces(passage.batch.count) / part.blocks;
                 // SAFETY: the module's contract.
-                unsafe { stream(spe, trip, &passage, block * each..(block + step) * each) }?;
+                unsafe { stream(spe, trip, &passage, block * each..(block + step) * each, 1) }?;
             }
         }
         Ok(())
