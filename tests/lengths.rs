@@ -8,6 +8,18 @@ use common::*;
 /// Checks each back end, and returns the largest error.
 fn check<T: Sample>(n: usize) -> f64 {
     let case = Case::<T>::new(n, 300usize.div_ceil(n));
+    if n < 128 {
+        // Alone, a short line has a method of its own.
+        for simd in Simd::available() {
+            let mut fft = Fft::with_simd(n, simd).unwrap();
+            let lines: Vec<_> =
+                case.input.chunks(n).map(|line| both_ways(&mut fft, line)).collect();
+            case.judge(
+                &[0, 1].map(|i| lines.iter().flat_map(|both| both[i].clone()).collect()),
+                &fft,
+            );
+        }
+    }
     Simd::available()
         .map(|simd| case.check(&mut Fft::with_simd(n, simd).unwrap()).1)
         .fold(0.0, f64::max)

@@ -10,6 +10,7 @@
 mod bluestein;
 mod butterfly;
 mod complex;
+mod compound;
 mod cuts;
 mod factors;
 mod gains;

@@ -1,21 +1,32 @@
 //! The default schedule of any array: a tour of all that can be streamed, and then the rest.
 
 use std::cmp::Reverse;
-use std::fmt;
 use std::sync::Arc;
 
 use super::bluestein::Long;
+use super::compound::{ByCount, MANY, Sequence};
 use super::gathered::Gathered;
 use super::line::convolution_len;
-use super::schedule::{Batch, Host, Schedule};
-use super::table::Memory;
+use super::schedule::{Host, Schedule};
 use super::tour::{Axis, Itinerary, Tour};
 use crate::Result;
 use crate::simd::Real;
-use crate::spe::Runtime;
+
+/// The most points of an array that has a second plan for batches.
+const SHORT: usize = 127;
 
 /// Plans the transform of the marked axes. No two indices share a point of the output.
 pub fn plan<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedule<T>>> {
+    let few = plan_for(axes, host)?;
+    // A short line alone cannot fill the lanes by one method, and many of them can by another.
+    if axes.iter().map(|axis| axis.len).product::<usize>() > SHORT {
+        return Ok(few);
+    }
+    let many = plan_for(axes, Host { count: 4 * MANY, ..host })?;
+    Ok(if many.to_string() == few.to_string() { few } else { Box::new(ByCount { few, many }) })
+}
+
+fn plan_for<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedule<T>>> {
     let mut axes: Vec<_> = axes.iter().copied().filter(|axis| axis.len > 1).collect();
     axes.sort_by_key(|axis| Reverse(axis.to.abs()));
     if !axes.iter().any(|axis| axis.is_transformed) {
@@ -77,7 +88,8 @@ fn streamable(axes: &[Axis<isize>]) -> Option<Vec<Axis>> {
 fn gathered<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedule<T>>> {
     let shape: Vec<_> =
         axes.iter().filter(|axis| axis.is_transformed).map(|axis| axis.len).collect();
-    Ok(Box::new(Gathered::new(axes, plan(&packed(&shape), host)?)?))
+    let count = axes.iter().rfind(|axis| !axis.is_transformed).map_or(1, |axis| axis.len);
+    Ok(Box::new(Gathered::new(axes, plan_for(&packed(&shape), Host { count, ..host })?)?))
 }
 
 fn bluestein<T: Real>(n: usize, host: Host) -> Result<Box<dyn Schedule<T>>> {
@@ -89,33 +101,4 @@ fn bluestein<T: Real>(n: usize, host: Host) -> Result<Box<dyn Schedule<T>>> {
         inner.fork(None)
     };
     Ok(Box::new(Long::new(n, len, [alone?, inner], host.simd, host.runtime)?))
-}
-
-/// The first schedule writes the output, and the others go on in place there.
-struct Sequence<T>(Vec<Box<dyn Schedule<T>>>);
-
-impl<T: Real> Schedule<T> for Sequence<T> {
-    unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()> {
-        let (mut next, last) = (*batch, self.0.len() - 1);
-        for (index, stage) in self.0.iter_mut().enumerate() {
-            // SAFETY: the module's contract.
-            unsafe { stage.run(&Batch { scale: batch.scale.filter(|_| index == last), ..next }) }?;
-            (next.input, next.strides[0]) = (batch.output, batch.strides[1]);
-        }
-        Ok(())
-    }
-
-    fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
-        Ok(Box::new(Self(self.0.iter().map(|stage| stage.fork(runtime)).collect::<Result<_>>()?)))
-    }
-
-    fn memory(&self) -> Memory {
-        self.0.iter().fold(Memory::default(), |sum, stage| sum + stage.memory())
-    }
-}
-
-impl<T> fmt::Display for Sequence<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.iter().map(|stage| stage.to_string()).collect::<Vec<_>>().join("; "))
-    }
 }

@@ -49,7 +49,8 @@ impl<T: Copy> Batch<T> {
     }
 }
 
-/// A way to run batches of one shape, together with its working memory.
+/// A way to run batches of one shape, together with its working memory. If a batch has more than one
+/// array, they are packed.
 pub trait Schedule<T>: Send + Sync + fmt::Display {
     /// Transforms the batch.
     unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()>;
@@ -71,6 +72,8 @@ pub trait Schedule<T>: Send + Sync + fmt::Display {
 pub struct Host<'a> {
     pub simd: Simd,
     pub runtime: Option<&'a Runtime>,
+    /// The transforms to expect in a call.
+    pub count: usize,
 }
 
 impl Host<'_> {

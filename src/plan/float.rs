@@ -41,11 +41,11 @@ pub enum Paper {
 
 impl Choice {
     pub fn host(&self) -> Host<'_> {
-        Host { simd: self.simd, runtime: self.runtime.as_ref() }
+        Host { simd: self.simd, runtime: self.runtime.as_ref(), count: 1 }
     }
 
     fn schedule<T: Real>(&self) -> Result<Box<dyn Schedule<T>>> {
-        let (geometry, host @ Host { simd, runtime }) = (&self.geometry, self.host());
+        let (geometry, host @ Host { simd, runtime, .. }) = (&self.geometry, self.host());
         ask_for::<[T; 2]>(geometry.transformed())?;
         Ok(match (self.paper, &geometry.shape[..]) {
             (None, _) => plan(&geometry.axes, host)?,

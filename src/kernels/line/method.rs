@@ -78,28 +78,27 @@ impl Method {
         let dense = (3..=DENSE).contains(&n).then(|| {
             let lanes = simd.lanes::<T>((n / 4 + 1).next_power_of_two());
             let sums = (n / 2 + 1).div_ceil(2 * lanes) * (n / 2);
-            (4.5 * sums as f64 + 3.0 * n as f64 + START / 4.0, Self::Dense { lanes })
+            (4.5 * sums as f64 + 3.0 * n as f64 + START / 2.5, Self::Dense { lanes })
         });
         if !is_smooth(n) {
             return dense;
         }
-        let in_lanes = (n <= ABREAST).then(|| {
-            let lanes = simd.lanes::<T>(n.min(rows).next_power_of_two());
-            let moves =
-                if n < lanes || rows == 1 { 5.0 * rows.min(lanes) as f64 } else { 2.0 * TRANSPOSE };
-            let all = rows.div_ceil(lanes) as f64
-                * (n as f64 * (cost(n) + moves) + START.min(1200.0 / rows as f64));
+        let widths = [4, 8, 16].into_iter().filter(|&lanes| simd.lanes::<T>(lanes) == lanes);
+        let in_lanes = widths.clone().filter(|_| n <= ABREAST).map(|lanes| {
+            let is_scalar = n < lanes || rows == 1;
+            let transposing = 2.0 * TRANSPOSE * n.next_multiple_of(lanes) as f64 / n as f64;
+            let moves = if is_scalar { 4.0 * rows.min(lanes) as f64 } else { transposing };
+            let all = (rows.div_ceil(lanes) * n) as f64 * (cost(n) + moves) + START;
             (all / rows as f64, Self::Abreast { lanes })
         });
         if n.is_power_of_two() {
             let vectors = n.div_ceil(if n < 16 { 1 } else { widest.min(n / 16).max(4) }) as f64;
-            let own = (vectors * (1.8 * f64::from(n.ilog2())) + 20.0, Self::Partitioned);
-            return cheapest(in_lanes.filter(|_| rows > 1).into_iter().chain([own]));
+            let own = (vectors * (1.8 * f64::from(n.ilog2())) + 40.0, Self::Partitioned);
+            return cheapest(in_lanes.filter(|_| rows > 1).chain([own]));
         }
         let factors: Vec<_> = divisors(n).into_iter().map(|len| (len, cost(len))).collect();
         let folds = factors.iter().zip(factors.iter().rev()).flat_map(|(&down, &along)| {
-            let widths = [4, 8, 16].into_iter().filter(move |&lanes| lanes <= down.0.min(along.0));
-            widths.filter(|&lanes| simd.lanes::<T>(lanes) == lanes).map(move |lanes| {
+            widths.clone().filter(move |&lanes| lanes <= down.0.min(along.0)).map(move |lanes| {
                 let [downs, alongs] = [down.0, along.0].map(|len| len.div_ceil(lanes));
                 // Long columns leave L1, and few of them leave the loops short.
                 let half = |(len, cost): (usize, f64), columns: usize| {

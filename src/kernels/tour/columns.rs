@@ -85,11 +85,7 @@ pub fn plan<T: Real>(digit: Digit, others: &[Digit], host: Host) -> Result<Box<d
     let weighed =
         |it: &Digit| Dim { twiddle: if is_earlier(it) { it.done / turned } else { 0 }, ..it.dim };
     let mut dims: Vec<_> = others.iter().map(weighed).collect();
-    let mut across = Dim { len: 1, from: 1, to: 1, twiddle: 0 };
-    while let Some(wider) = dims.last().and_then(|outer| outer.merged(across)) {
-        across = wider;
-        dims.pop();
-    }
+    let across = Dim { len: 1, from: 1, to: 1, twiddle: 0 }.widened(&mut dims);
     let (len, frequencies) = (digit.dim.len, digit.done / turned);
     let roots = Roots::new(frequencies * len);
     let twiddles =

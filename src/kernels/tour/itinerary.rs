@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::digits::{self, Digit, Role};
 use super::lines::{self, Lines, per_piece};
-use super::loops::Loops;
 use super::{columns, turning};
 use crate::Result;
 use crate::kernels::factors::is_smooth;
@@ -16,6 +15,9 @@ use crate::kernels::schedule::Host;
 use crate::kernels::table::Memory;
 use crate::kernels::trips::Trip;
 use crate::simd::Real;
+
+/// An array that stays in the cache from one trip to the next, and has nothing to prefetch.
+pub const CACHED_BYTES: usize = 64 << 10;
 
 /// The rows that stay in the cache from their own transforms until their columns' first.
 const BLOCK_BYTES: usize = 1536 << 10;
@@ -57,7 +59,8 @@ impl<T: Real> Itinerary<T> {
         let Axis { len: n, is_transformed, .. } = axes[last];
         let mut own =
             Self { trips: Vec::new(), blocks: None, via: Via::Output, points, line: None };
-        let line = if is_transformed { lines::fitting(n, points / n, host)? } else { None };
+        let line =
+            if is_transformed { lines::fitting(n, points / n * host.count, host)? } else { None };
         if line.is_none() && last == 0 && n.is_power_of_two() && n <= pfftc::MAX_LEN {
             let (trips, grid) = pfftc::two_trips(n, host.simd);
             axes[0].is_transformed = false;
@@ -88,7 +91,8 @@ impl<T: Real> Itinerary<T> {
         if let [(0, Role::Lines), (1, _), ..] = due[..] {
             // The columns' first digit spans neighbouring lines, and each such run is a block.
             let block = n * digits[1].dim.len;
-            own.blocks = (block * 2 * size_of::<T>() <= BLOCK_BYTES).then_some(points / block);
+            own.blocks = (block * 2 * size_of::<T>() <= BLOCK_BYTES && own.bytes() > CACHED_BYTES)
+                .then_some(points / block);
         }
         for (index, role) in due {
             let mut others = digits.clone();
@@ -97,7 +101,8 @@ impl<T: Real> Itinerary<T> {
             own.trips.push(match (role, &line) {
                 (Role::Lines, Some(line)) => Box::new(Lines::new(
                     line.clone(),
-                    Loops(others.iter().map(|it| it.dim).collect()),
+                    others.iter().map(|it| it.dim).collect(),
+                    own.blocks.is_some(),
                 )),
                 (Role::Turned, _) if digit.done == 1 => turning::plan(digit, others, n, host)?,
                 _ => columns::plan(digit, &others, host)?,

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Itinerary;
 use crate::Result;
-use crate::eib::Arena;
-use crate::kernels::points::Points;
+use crate::eib::{Arena, Prefetch};
+use crate::kernels::points::{Output, Points};
 use crate::kernels::schedule::Batch;
 use crate::kernels::trips::{Passage, stream};
 use crate::simd::Real;
@@ -46,6 +46,23 @@ impl<T: Real> Journey<'_, T> {
         let later =
             if is_last { next } else { Some(whole.output).filter(|_| self.batch.count > 1) };
         Passage { batch, later }
+    }
+
+    /// With nothing to fetch, share or record, a tour is its pieces' arithmetic.
+    pub unsafe fn in_cache(self, scratch: *mut T) {
+        let together = if self.buffers.is_empty() { self.batch.count } else { 1 };
+        for first in (0..self.batch.count).step_by(together) {
+            for (index, trip) in self.itinerary.trips.iter().enumerate() {
+                let batch = self.passage(first, together, index, 0).batch;
+                for piece in (0..trip.pieces(together)).map(|piece| trip.piece(&batch, piece)) {
+                    let to = Output { rows: piece.target.at, scale: batch.scale };
+                    // SAFETY: the module's contract.
+                    unsafe {
+                        trip.compute(&piece, piece.source.at, to, scratch, &mut Prefetch::default())
+                    };
+                }
+            }
+        }
     }
 
     /// The DMA bus runs as named: every trip on all SPEs, which take its pieces in turn.

@@ -18,8 +18,9 @@ const PIECE_BYTES: usize = 8 << 10;
 pub struct Lines<T> {
     line: Arc<dyn Line<T>>,
     loops: Loops,
-    /// The dimension that a piece's lines are neighbours in. Without one, it is the batch.
-    across: Option<Dim>,
+    /// The dimension that a piece's lines are neighbours in, and whether it runs on through the batch.
+    across: Dim,
+    spans_batch: bool,
     per_piece: usize,
 }
 
@@ -42,8 +43,15 @@ pub fn per_piece<T>(line: &dyn Line<T>) -> usize {
 }
 
 impl<T: Real> Lines<T> {
-    pub fn new(line: Arc<dyn Line<T>>, mut loops: Loops) -> Self {
-        Self { across: loops.0.pop(), per_piece: per_piece(&*line), line, loops }
+    /// The lines of `dims`, outermost first. `in_blocks` keeps each run of the innermost apart.
+    pub fn new(line: Arc<dyn Line<T>>, mut dims: Vec<Dim>, in_blocks: bool) -> Self {
+        let n = line.len();
+        let mut across = dims.pop().unwrap_or(Dim { len: 1, from: n, to: n, twiddle: 0 });
+        if !in_blocks {
+            across = across.widened(&mut dims);
+        }
+        let spans_batch = !in_blocks && dims.is_empty() && [across.from, across.to] == [n; 2];
+        Self { across, spans_batch, per_piece: per_piece(&*line), line, loops: Loops(dims) }
     }
 }
 
@@ -53,9 +61,9 @@ impl<T: Real> Trip<T> for Lines<T> {
     }
 
     fn pieces(&self, count: usize) -> usize {
-        match self.across {
-            Some(across) => count * self.loops.rounds() * across.len.div_ceil(self.per_piece),
-            None => count.div_ceil(self.per_piece),
+        match self.spans_batch {
+            true => (count * self.across.len).div_ceil(self.per_piece),
+            false => count * self.loops.rounds() * self.across.len.div_ceil(self.per_piece),
         }
     }
 
@@ -68,11 +76,12 @@ impl<T: Real> Trip<T> for Lines<T> {
     }
 
     fn piece(&self, batch: &Batch<T>, mut index: usize) -> Piece<T> {
-        let mut lines = *batch;
-        if let Some(Dim { len, from, to, .. }) = self.across {
+        let Dim { len, from, to, .. } = self.across;
+        let mut lines = Batch { count: batch.count * len, strides: [from, to], ..*batch };
+        if !self.spans_batch {
             let each = len.div_ceil(self.per_piece);
             (lines.input, lines.output, _) = self.loops.locate(batch, index / each);
-            (lines.count, lines.strides, index) = (len, [from, to], index % each);
+            (lines.count, index) = (len, index % each);
         }
         let part = lines.part(index * self.per_piece, self.per_piece);
         let window = |at| Window { at, rows: part.count, len: self.line.len() };

@@ -13,11 +13,15 @@ pub struct Dim {
 }
 
 impl Dim {
-    /// The two as one dimension, if `inner` ends where `self` steps to.
-    pub fn merged(self, inner: Self) -> Option<Self> {
-        let follows = [self.from, self.to, self.twiddle]
-            == [inner.from, inner.to, inner.twiddle].map(|it| it * inner.len);
-        follows.then_some(Self { len: self.len * inner.len, ..inner })
+    /// Takes in the last of the `outer` dimensions, for as long as that steps to where this one ends.
+    pub fn widened(mut self, outer: &mut Vec<Self>) -> Self {
+        let strides = |dim: &Self| [dim.from, dim.to, dim.twiddle];
+        while let Some(next) =
+            outer.pop_if(|next| strides(next) == strides(&self).map(|it| it * self.len))
+        {
+            self.len *= next.len;
+        }
+        self
     }
 }
 

@@ -19,8 +19,8 @@ use crate::eib::{Arena, Bus, Prefetch};
 use crate::simd::Real;
 use crate::spe::{Runtime, Team};
 use crate::trace::Call;
-use itinerary::Via;
 pub use itinerary::{Axis, Itinerary};
+use itinerary::{CACHED_BYTES, Via};
 use journey::Journey;
 pub use journey::SHARE_BYTES;
 
@@ -62,6 +62,10 @@ impl<T: Real> Tour<T> {
         unsafe {
             match &self.dma {
                 Some(runtime) => journey.on_dma(runtime, call.as_ref()),
+                None if call.is_none() && batch.count * bytes <= CACHED_BYTES => {
+                    journey.in_cache(self.team.solo.store().cast());
+                    Ok(())
+                }
                 None => journey.on_direct(&mut self.team, call.as_ref()),
             }
         }
