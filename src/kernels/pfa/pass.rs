@@ -18,7 +18,7 @@ macro_rules! entered {
         entered!($R = $radix, [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13, 14, 16], $body)
     };
     (twiddled $R:ident = $radix:expr, $body:expr) => {
-        entered!($R = $radix, [3, 4, 5, 7, 8], $body)
+        entered!($R = $radix, [3, 4, 5, 7], $body)
     };
     ($R:ident = $radix:expr, $radices:tt, $body:expr) => {
         with_radix!(
@@ -42,7 +42,7 @@ pub struct Pass<V: Vector> {
 
 impl<V: Vector> Pass<V> {
     pub fn new(radix: usize, is_twiddled: bool, legs: &[Leg<V::Real>]) -> Self {
-        let any_prime = (radix > if is_twiddled { 8 } else { 16 }).then(|| AnyPrime::new(radix));
+        let any_prime = (radix > if is_twiddled { 7 } else { 16 }).then(|| AnyPrime::new(radix));
         Self { radix, is_twiddled, sites: Sites::new(radix, is_twiddled, legs), any_prime }
     }
 

@@ -36,17 +36,11 @@ impl Recipe {
 fn radices((prime, power): (usize, u32)) -> Vec<usize> {
     let (first, next, count) = match (prime, power) {
         (2, ..=4) => (1 << power, 0, 0),
-        (2, _) => return eights_and_fours(power),
+        (2, _) => (4 << (power % 2), 4, power / 2 - 1),
         (3, 2..) => (9, 3, power - 2),
         _ => (prime, prime, power - 1),
     };
     std::iter::once(first).chain(std::iter::repeat_n(next, count as usize)).collect()
-}
-
-fn eights_and_fours(power: u32) -> Vec<usize> {
-    let fours = [0, 2, 1][power as usize % 3];
-    let eights = (power as usize - 2 * fours) / 3;
-    [vec![8; eights], vec![4; fours]].concat()
 }
 
 /// The cycles per vector of a lane FFT of `len` points, roughly, on a core with 16 registers.
@@ -86,7 +80,7 @@ mod tests {
     #[test]
     fn a_divisor_of_720720_has_one_pass_per_factor() {
         assert_eq!(Recipe::plain(720_720).to_string(), "5 × 9 × 11 × 13 × 16 × 7");
-        assert_eq!(Recipe::new(4800).to_string(), "3 × 8·8 × 5·5");
+        assert_eq!(Recipe::new(4800).to_string(), "3 × 5·5 × 4·4·4");
         assert_eq!(Recipe::new(90).to_string(), "9 × 10");
     }
 }
