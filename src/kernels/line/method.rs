@@ -61,7 +61,9 @@ impl Method {
             |(cost, inner)| (2.0 * cost + multiply(n) + 2.5 * n as f64, Self::Rader(inner.into())),
         );
         let bluestein = (3 * n < room).then(|| {
-            let len = convolution_len::<T>(n, simd);
+            // Two work arrays, and a grid with its padding and a strip.
+            let len = Some(convolution_len::<T>(n, simd))
+                .filter(|len| len * 13 / 4 + room / 16 < room)?;
             let (cost, inner) = Self::direct::<T>(len, 1, simd)?;
             Some((
                 4.0 * cost + 5.0 * multiply(n) + START,
