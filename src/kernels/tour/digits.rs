@@ -3,8 +3,8 @@
 //! The first digit is the most significant in the input, and the least in the output. A tour's first
 //! trip reverses all digits as it writes, so every later one works in place.
 
-use super::Axis;
 use super::loops::Dim;
+use super::{Axis, SHARE_BYTES};
 use crate::eib::{LINE, LOCAL_STORE_BYTES};
 use crate::kernels::factors::divisors;
 use crate::kernels::pfa::{Recipe, cost};
@@ -39,12 +39,14 @@ pub fn of<T: Real>(axis: Axis, index: usize, role: Role, host: Host) -> Vec<Digi
     let copies = if host.is_dma() { 5 } else { 1 };
     let limit = (LOCAL_STORE_BYTES - 16 * LINE) / (copies * 2 * lanes * point_bytes) - 1;
     let waste = |len: usize| len.next_multiple_of(lanes) as f64 / len as f64 - 1.0;
-    // Rows that are a multiple of 2 KiB apart collide in the caches.
-    let collide = (axis.to * point_bytes).is_multiple_of(2048);
+    // Whole columns make narrow strips. Those are slow if their rows are a multiple of 2 KiB apart and
+    // collide in the caches, or if the array is large enough to come from another core's.
+    let pitch = axis.to * point_bytes;
+    let is_slow = pitch.is_multiple_of(2048) || n * pitch >= SHARE_BYTES;
     let lens = match role {
         Role::Skipped | Role::Lines => vec![n],
         Role::Columns => {
-            split(n, limit, |len| if collide && len == n { n as f64 / 48.0 } else { 0.0 })
+            split(n, limit, |len| if is_slow && len == n { n as f64 / 48.0 } else { 0.0 })
         }
         Role::Turned => split(n, limit, |len| match len.min(n / len) {
             ..4 => f64::INFINITY,

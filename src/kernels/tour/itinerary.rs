@@ -103,13 +103,14 @@ impl<T: Real> Itinerary<T> {
                     line.clone(),
                     others.iter().map(|it| it.dim).collect(),
                     own.blocks.is_some(),
+                    host,
                 )),
                 (Role::Turned, _) if digit.done == 1 => turning::plan(digit, others, n, host)?,
                 _ => columns::plan(digit, &others, host)?,
             });
             digits.iter_mut().for_each(|digit| digit.dim.from = digit.dim.to);
         }
-        own.line = line.filter(|_| last == 0).map(|line| (line.clone(), per_piece(&*line)));
+        own.line = line.filter(|_| last == 0).map(|line| (line.clone(), per_piece(&*line, host)));
         Ok(own)
     }
 

@@ -12,9 +12,6 @@ use crate::kernels::schedule::{Batch, Host};
 use crate::kernels::trips::{Piece, Trip, Window};
 use crate::simd::Real;
 
-/// Short lines travel together, in pieces of about this many bytes.
-const PIECE_BYTES: usize = 8 << 10;
-
 pub struct Lines<T> {
     line: Arc<dyn Line<T>>,
     loops: Loops,
@@ -32,26 +29,28 @@ pub fn fitting<T: Real>(n: usize, rows: usize, host: Host) -> Result<Option<Arc<
     let method = Method::choose::<T>(n, rows, host.simd).filter(|_| tiles(1) < LOCAL_STORE_BYTES);
     let line = method.map(|method| method.build::<T>(n, host.simd)).transpose()?;
     Ok(line.filter(|line| {
-        (line.scratch() * size_of::<T>()).next_multiple_of(LINE) + tiles(per_piece(&**line))
+        (line.scratch() * size_of::<T>()).next_multiple_of(LINE) + tiles(per_piece(&**line, host))
             <= LOCAL_STORE_BYTES
     }))
 }
 
-/// The lines in a piece.
-pub fn per_piece<T>(line: &dyn Line<T>) -> usize {
-    PIECE_BYTES.div_ceil(line.len() * 2 * size_of::<T>()).next_multiple_of(line.abreast())
+/// The lines in a piece. Large pieces make up for finding the next; on the DMA bus small ones start
+/// the overlap sooner.
+pub fn per_piece<T>(line: &dyn Line<T>, host: Host) -> usize {
+    let bytes = if host.is_dma() { 8 << 10 } else { 32 << 10 };
+    (bytes / (line.len() * 2 * size_of::<T>())).max(1).next_multiple_of(line.abreast())
 }
 
 impl<T: Real> Lines<T> {
     /// The lines of `dims`, outermost first. `in_blocks` keeps each run of the innermost apart.
-    pub fn new(line: Arc<dyn Line<T>>, mut dims: Vec<Dim>, in_blocks: bool) -> Self {
+    pub fn new(line: Arc<dyn Line<T>>, mut dims: Vec<Dim>, in_blocks: bool, host: Host) -> Self {
         let n = line.len();
         let mut across = dims.pop().unwrap_or(Dim { len: 1, from: n, to: n, twiddle: 0 });
         if !in_blocks {
             across = across.widened(&mut dims);
         }
         let spans_batch = !in_blocks && dims.is_empty() && [across.from, across.to] == [n; 2];
-        Self { across, spans_batch, per_piece: per_piece(&*line), line, loops: Loops(dims) }
+        Self { across, spans_batch, per_piece: per_piece(&*line, host), line, loops: Loops(dims) }
     }
 }
 
