@@ -13,6 +13,7 @@ use crate::kernels::bluestein;
 use crate::kernels::factors::{divisors, is_smooth, next_fast_len};
 use crate::kernels::pfa::cost;
 use crate::kernels::pfftc;
+use crate::kernels::tour::line_cost;
 use crate::simd::{Real, Simd, Vector, WithVector};
 
 /// The cycles per vector of a transposing pass, and of multiplying by a table.
@@ -156,8 +157,9 @@ pub fn convolution_len<T: Real>(n: usize, simd: Simd) -> usize {
             Some(Some((cycles, _))) => cycles,
             // In several trips, large powers of two in the strides make rows collide in the caches.
             _ => {
-                let moves = 30.0 + 1.5 * f64::from(len.trailing_zeros().saturating_sub(6));
-                len as f64 * (cost(len) + moves) / simd.lanes::<T>(usize::MAX) as f64
+                let collisions = 1.5 * f64::from(len.trailing_zeros().saturating_sub(6));
+                len as f64 * (line_cost(len) + 2.0 * TRANSPOSE + collisions)
+                    / simd.lanes::<T>(usize::MAX) as f64
             }
         };
     // Beyond a local store the work arrays are memory too, and so the length must stay close.

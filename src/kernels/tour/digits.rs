@@ -71,6 +71,11 @@ fn trip_cost(len: usize) -> f64 {
     TRIP + cost(len) + staged + len as f64 / 128.0
 }
 
+/// The cycles per vector of all trips of a long line.
+pub fn line_cost(n: usize) -> f64 {
+    split(n, 1024, |_| 0.0).into_iter().map(trip_cost).sum()
+}
+
 /// The cheapest factors of a smooth `n`, none above `limit`. The first costs `extra(factor)` more,
 /// and the others ascend.
 fn split(n: usize, limit: usize, extra: impl Fn(usize) -> f64) -> Vec<usize> {

@@ -19,6 +19,7 @@ use crate::eib::{Arena, Bus, Prefetch};
 use crate::simd::Real;
 use crate::spe::{Runtime, Team};
 use crate::trace::Call;
+pub use digits::line_cost;
 pub use itinerary::{Axis, Itinerary};
 use itinerary::{CACHED_BYTES, Via};
 use journey::Journey;

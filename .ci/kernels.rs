@@ -1,0 +1,14 @@
+//! The tests of the kernels as one program, so that `.ci/full` lowers AVX-512 only once.
+
+#![allow(clippy::duplicate_mod, reason = "each has the common module")]
+
+#[path = "../tests/fft.rs"]
+mod fft;
+#[path = "../tests/lengths.rs"]
+mod lengths;
+#[path = "../tests/shapes.rs"]
+mod shapes;
+#[path = "../tests/steps.rs"]
+mod steps;
+#[path = "../tests/thesis.rs"]
+mod thesis;
