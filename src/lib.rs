@@ -46,4 +46,5 @@ pub use trace::{Interval, Kind, Shares, Summary, Timeline, TimelineLayer};
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/spe-programs.md")]
 #[doc = include_str!("../docs/barriers.md")]
+#[doc = include_str!("../docs/fft.md")]
 struct Manual;

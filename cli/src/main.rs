@@ -22,7 +22,7 @@ use clap::Parser;
 enum Command {
     /// Transform built-in signals and images by each schedule, check the results and print their speed
     Demo {
-        /// Where to write the timeline of the last transform
+        /// Where to write the timeline of the thesis's longest transform
         #[arg(long, value_name = "FILE.json|FILE.svg", default_value = "cellrt-demo.svg")]
         trace: PathBuf,
     },

@@ -34,6 +34,25 @@ struct Tables<T> {
     spectra: [Gains<T>; 2],
 }
 
+/// The gains that `value` gives, or with a transform, their conjugate spectrum.
+fn gains<T: Real>(
+    len: usize,
+    simd: Simd,
+    value: impl Fn(usize) -> Complex<f64>,
+    transform: Option<Inner<T>>,
+) -> Result<Gains<T>> {
+    Gains::new(len, simd, |gains| {
+        for (gain, z) in gains.iter_mut().zip((0..len).map(value)) {
+            *gain = Complex::new(T::nearest(z.re), T::nearest(z.im));
+        }
+        if let Some(transform) = transform {
+            transform(&Batch::in_place(Points::interleaved(gains.as_mut_ptr().cast()), 1, len))?;
+            gains.iter_mut().for_each(|gain| gain.im = -gain.im);
+        }
+        Ok(())
+    })
+}
+
 impl<T: Real> Tables<T> {
     fn new(n: usize, len: usize, simd: Simd, inner: Inner<T>) -> Result<Self> {
         let (squares, twiddles) = (Roots::new(2 * n), Roots::new(2 * len));
@@ -41,30 +60,21 @@ impl<T: Real> Tables<T> {
             .scan(0, |square, j| Some(std::mem::replace(square, (*square + 2 * j + 1) % (2 * n))));
         let chirp = table(n, steps.map(|square| squares.power::<f64>(square)))?;
         let chirp = |j: usize| chirp.get(j).copied().unwrap_or_default();
-        let fill = |gains: &mut [Complex<T>], value: &dyn Fn(usize) -> Complex<f64>| {
-            let narrow = |z: Complex<f64>| Complex::new(T::nearest(z.re), T::nearest(z.im));
-            gains.iter_mut().enumerate().for_each(|(j, gain)| *gain = narrow(value(j)));
-        };
-        let of = |value: &dyn Fn(usize) -> Complex<f64>| {
-            Gains::new(n, simd, |gains| {
-                fill(gains, value);
-                Ok(())
-            })
-        };
-        let mut spectrum_of = |value: &dyn Fn(usize) -> Complex<f64>| {
-            Gains::new(len, simd, |gains| {
-                fill(gains, &|j| value(j) / (2 * len) as f64);
-                inner(&Batch::in_place(Points::interleaved(gains.as_mut_ptr().cast()), 1, len))?;
-                gains.iter_mut().for_each(|gain| gain.im = -gain.im);
-                Ok(())
-            })
-        };
         let twiddle = |j| twiddles.power::<f64>(j);
-        let chirps =
-            [of(&chirp)?, of(&|j| chirp(j) * twiddle(j))?, of(&|j| chirp(j) * twiddle(j).conj())?];
+        let chirps = [
+            gains(n, simd, chirp, None)?,
+            gains(n, simd, |j| chirp(j) * twiddle(j), None)?,
+            gains(n, simd, |j| chirp(j) * twiddle(j).conj(), None)?,
+        ];
+        let scale = 0.5 / len as f64;
         let spectra = [
-            spectrum_of(&|j| (chirp(j) + chirp(len - j)).conj())?,
-            spectrum_of(&|j| (chirp(j) - chirp(len - j)).conj() * twiddle(j))?,
+            gains(len, simd, |j| (chirp(j) + chirp(len - j)).conj() * scale, Some(inner))?,
+            gains(
+                len,
+                simd,
+                |j| (chirp(j) - chirp(len - j)).conj() * twiddle(j) * scale,
+                Some(inner),
+            )?,
         ];
         Ok(Self { n, fast_len: len, chirps, spectra })
     }
