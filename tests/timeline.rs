@@ -151,7 +151,7 @@ fn the_layer_is_bounded_and_leaves_other_layers_their_events() {
     tracing::subscriber::with_default(subscriber, || {
         tracing::info!(kind = "stage", "not ours");
         // A job and ten pieces of one row.
-        Fft::<f32>::new(1024).unwrap().forward_in_place(&mut noise(10 * 1024, 1)).unwrap();
+        Fft::<f32>::new(4096).unwrap().forward_in_place(&mut noise(10 * 4096, 1)).unwrap();
     });
     let timeline = layer.take();
     assert_eq!((timeline.intervals.len(), timeline.dropped, seen.load(Relaxed)), (4, 7, 12));
