@@ -40,7 +40,10 @@ fn every_length<T: Sample>() {
             let mut fft = Fft::with_simd(n, simd).unwrap();
             let ([batch, _], error) = case.check(&mut fft);
             let [alone, _] = both_ways(&mut fft, &case.input[..n]);
-            assert!(n < 128 || same_bits(&alone, &batch[..n]), "{fft:?}");
+            // Eight or more short lines have a method of their own, and seven do not.
+            let batch =
+                if n < 128 { both_ways(&mut fft, &case.input[..7 * n])[0].clone() } else { batch };
+            assert!(same_bits(&alone, &batch[..n]), "{fft:?}");
             println!("{error:.2e} {} {fft:?}", size_of::<T>() * 8);
         }
     }

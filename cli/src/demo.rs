@@ -18,7 +18,7 @@ const THESIS: [(usize, usize, f64); 5] =
 const IMAGES: [[usize; 2]; 2] = [[240, 240], [504, 720]];
 
 /// The relative L2 error that a result must stay under.
-const BOUND: f64 = 4e-7;
+const BOUND: f64 = 3e-7;
 
 /// A chirp that sweeps every frequency along each axis, and its exact spectrum: for even lengths the
 /// opposite chirp, by Gauss's sum.
