@@ -4,6 +4,8 @@
 //! `480x640` or `64of512` (64 transforms of 512 points) races that one case.
 
 mod cliffs;
+#[path = "../common/mod.rs"]
+mod common;
 mod papers;
 mod peers;
 mod race;
@@ -11,10 +13,10 @@ mod race;
 #[path = "../../tests/common/reference.rs"]
 mod reference;
 
-use std::process::{Command, ExitCode};
 use std::time::Instant;
 
 use cellrt::{Fft, Runtime, Simd};
+use common::{figure, header};
 use peers::{PEERS, Transform};
 use race::Track;
 
@@ -73,18 +75,9 @@ fn gflops((rows, shape): Case, micros: f64) -> f64 {
     5.0 * rows as f64 * n * n.log2() / micros / 1e3
 }
 
-/// Three significant digits, or all before the point.
-fn figure(x: f64) -> String {
-    format!("{x:.*}", (2.0 - x.log10().floor()).max(0.0) as usize)
-}
-
 fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
     times[times.len() / 2]
-}
-
-fn header(columns: &[&str]) {
-    println!("| {} |\n|{}", columns.join(" | "), " ---: |".repeat(columns.len()));
 }
 
 fn against_peers(cases: &[Case], fresh: bool) {
@@ -167,31 +160,15 @@ fn on_a_runtime() {
     }
 }
 
-fn main() -> ExitCode {
-    // IPP finds its own parts only through this variable, which the loader reads at start-up.
-    let path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    if !std::env::split_paths(&path).any(|folder| folder == peers::folder()) {
-        let path =
-            std::env::join_paths(std::env::split_paths(&path).chain([peers::folder()])).unwrap();
-        let mut again = Command::new(std::env::current_exe().unwrap());
-        let status =
-            again.args(std::env::args_os().skip(1)).env("LD_LIBRARY_PATH", path).status().unwrap();
-        return if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
-    }
+fn main() {
+    common::find_peers();
     println!("f32, forward, out of place, {}. Times in µs.", Simd::detect().unwrap());
     for (name, plan) in PEERS {
         if let Err(error) = plan(&[16], 1) {
             println!("{name} is missing ({error}): run benches/install-peers.sh");
         }
     }
-    let wanted: Vec<_> =
-        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    for (name, section) in SECTIONS {
-        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
-            println!("\n## {name}\n");
-            section();
-        }
-    }
+    let wanted = common::run_sections(&SECTIONS);
     let parse = |text: &String| {
         let (rows, n) = text.split_once("of").unwrap_or(("1", text));
         rows.parse().ok().zip(n.split('x').map(|len| len.parse().ok()).collect::<Option<Vec<_>>>())
@@ -204,5 +181,4 @@ fn main() -> ExitCode {
             false,
         );
     }
-    ExitCode::SUCCESS
 }

@@ -3,10 +3,11 @@
 
 use std::error::Error;
 use std::ffi::{c_int, c_uint, c_void};
-use std::path::PathBuf;
 use std::ptr::{null, null_mut};
 
 use num_complex::Complex32;
+
+use crate::common::folder;
 
 /// A planned forward transform of a batch, out of place.
 pub type Transform = Box<dyn FnMut(&[Complex32], &mut [Complex32])>;
@@ -18,11 +19,6 @@ pub const PEERS: [(&str, Planner); 4] =
     [("IPP", ipp), ("FFTW", fftw), ("MKL", mkl), ("RustFFT", rustfft)];
 
 type Pointer = *mut c_void;
-
-/// The folder of the shared libraries.
-pub fn folder() -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "target", "peers", "lib"].iter().collect()
-}
 
 /// Looks up a C function with the given signature. Its library stays loaded.
 macro_rules! function {

@@ -5,14 +5,9 @@ use std::time::{Duration, Instant};
 
 use num_complex::Complex32;
 
+use crate::common::{best, rounds};
 use crate::peers::Transform;
 use crate::reference::Reference;
-
-/// The machine drifts, so contestants take turns in many short rounds and each keeps its best.
-const ROUNDS: usize = 150;
-const ROUND: Duration = Duration::from_millis(2);
-/// Large cases stop after this long, with 15 rounds or more.
-const RACE: Duration = Duration::from_secs(4);
 
 /// Longer than any SPE spins, so that none disturbs the next contestant.
 const PAUSE: Duration = Duration::from_micros(200);
@@ -61,38 +56,28 @@ impl Track {
         }
     }
 
-    fn time(&mut self, transform: &mut Transform, calls: u32) -> f64 {
-        let start = Instant::now();
-        (0..calls).for_each(|_| self.call(transform));
-        start.elapsed().as_secs_f64() * 1e6 / f64::from(calls)
-    }
-
     /// The microseconds per call of each contestant's best round.
     pub fn race(&mut self, contestants: &mut [Transform]) -> Vec<f64> {
-        let rounds = self.rounds(contestants);
-        rounds.into_iter().map(|times| times.into_iter().fold(f64::INFINITY, f64::min)).collect()
+        self.rounds(contestants).iter().map(|times| best(times)).collect()
     }
 
     /// The microseconds per call in every round of each contestant.
     pub fn rounds(&mut self, contestants: &mut [Transform]) -> Vec<Vec<f64>> {
-        let calls = |transform| (ROUND.as_secs_f64() * 1e6 / self.time(transform, 5)).ceil() as u32;
-        let calls: Vec<_> = contestants.iter_mut().map(calls).collect();
-        let mut rounds = vec![Vec::new(); contestants.len()];
-        let start = Instant::now();
-        for _ in (0..ROUNDS).take_while(|&round| round < 15 || start.elapsed() < RACE) {
-            for (i, transform) in contestants.iter_mut().enumerate() {
-                let paused = Instant::now();
-                while paused.elapsed() < PAUSE {}
-                self.call(transform);
-                rounds[i].push(self.time(transform, calls[i]));
-            }
-        }
-        rounds
+        let pause = |_| {
+            let paused = Instant::now();
+            while paused.elapsed() < PAUSE {}
+        };
+        rounds(contestants.len(), pause, |i| self.call(&mut contestants[i]))
     }
 
     /// The median and the 99.9th percentile of single calls, with the clock's own time in them.
     pub fn percentiles(&mut self, transform: &mut Transform) -> [f64; 2] {
-        let mut times: Vec<_> = (0..20_000).map(|_| self.time(transform, 1)).collect();
+        let time = |_| {
+            let start = Instant::now();
+            self.call(transform);
+            start.elapsed().as_secs_f64() * 1e6
+        };
+        let mut times: Vec<_> = (0..20_000).map(time).collect();
         times.sort_by(f64::total_cmp);
         [times[times.len() / 2], times[times.len() * 999 / 1000]]
     }
