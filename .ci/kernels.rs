@@ -6,6 +6,8 @@
 mod fft;
 #[path = "../tests/lengths.rs"]
 mod lengths;
+#[path = "../tests/matmul.rs"]
+mod matmul;
 #[path = "../tests/shapes.rs"]
 mod shapes;
 #[path = "../tests/steps.rs"]

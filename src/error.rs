@@ -39,6 +39,14 @@ pub enum Error {
     Batch { len: usize, got: usize },
     /// `what` has `got` elements, and must have `expected`.
     Size { what: &'static str, expected: usize, got: usize },
+    /// A matrix of `shape` takes `expected` elements in its layout, and its slice has `got`.
+    Matrix { shape: [usize; 2], expected: usize, got: usize },
+    /// With these `strides`, two elements of a matrix of `shape` would be written to one place.
+    Overlap { shape: [usize; 2], strides: [isize; 2] },
+    /// A matrix of shape `a` cannot be multiplied by one of shape `b`.
+    Factors { a: [usize; 2], b: [usize; 2] },
+    /// Two matrices with these `names` must have the same shape, and have these `shapes`.
+    Shapes { names: [&'static str; 2], shapes: [[usize; 2]; 2] },
     /// `what` is `got`, and must be from `min` to `max`.
     Range { what: &'static str, min: usize, max: usize, got: usize },
     /// The thesis's schedule has no form with `got` partitions.
@@ -79,6 +87,17 @@ impl Error {
     #[inline]
     pub(crate) fn check_size(what: &'static str, expected: usize, got: usize) -> Result<()> {
         if got == expected { Ok(()) } else { Err(Self::Size { what, expected, got }) }
+    }
+
+    /// Checks that two matrices, each after its name, have the same shape.
+    #[inline]
+    pub(crate) fn check_shapes(
+        first: &'static str,
+        a: [usize; 2],
+        second: &'static str,
+        b: [usize; 2],
+    ) -> Result<()> {
+        if a == b { Ok(()) } else { Err(Self::Shapes { names: [first, second], shapes: [a, b] }) }
     }
 
     pub(crate) fn check_width(got: usize) -> Result<()> {
@@ -124,6 +143,22 @@ impl fmt::Display for Error {
             }
             Self::Size { what, expected, got } => {
                 write!(f, "{what} must have {expected} elements, but has {got}")
+            }
+            Self::Matrix { shape: [rows, columns], expected, got } => write!(
+                f,
+                "this layout of a {rows}×{columns} matrix takes {expected} elements, but the slice has {got}"
+            ),
+            Self::Overlap { shape: [rows, columns], strides } => {
+                write!(f, "with strides {strides:?}, elements of a {rows}×{columns} matrix overlap")
+            }
+            Self::Factors { a: [m, k], b: [rows, n] } => {
+                write!(
+                    f,
+                    "A is {m}×{k} and B is {rows}×{n}, but B must have a row for each column of A"
+                )
+            }
+            Self::Shapes { names: [first, second], shapes: [[m, n], [rows, columns]] } => {
+                write!(f, "{first} is {m}×{n}, but {second} is {rows}×{columns}")
             }
             Self::Range { what, min, max, got } if min == max => {
                 write!(f, "{what} must be {min}, not {got}")

@@ -31,8 +31,11 @@ pub use eib::{
     Bus, LOCAL_STORE_BYTES, Region, RegionMut, Signal, SignalMode, Tag, Tags, Throttle, Traffic,
 };
 pub use error::{Error, Result};
+pub use kernels::matmul::Effort;
 pub use kernels::{Memory, next_fast_len};
-pub use plan::{Fft, Float, MAX_LEN, MAX_RANK, Norm, Shape, VectorImage};
+pub use plan::{
+    Fft, Float, MAX_LEN, MAX_RANK, MatMut, MatRef, Matmul, Norm, Shape, VectorImage, blocked_len,
+};
 pub use simd::Simd;
 pub use spe::{
     Barrier, Buffer, Builder, Job, MAX_SPES, Ppe, Runtime, Slot, SlotState, Spe, Stage, Tile,

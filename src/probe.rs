@@ -8,9 +8,11 @@
 //! ```
 
 use std::hint::black_box;
+use std::ptr::slice_from_raw_parts_mut;
 use std::time::{Duration, Instant};
 
-use crate::eib::Arena;
+use crate::eib::{Arena, LOCAL_STORE_BYTES};
+use crate::kernels::matmul::{BLOCK, Grid, Matrix, Product, SCRATCH_BYTES, multiply_blocks};
 use crate::simd::{Real, Simd, Vector, WithVector};
 use crate::{Error, Result};
 
@@ -53,6 +55,32 @@ pub fn streaming(simd: Simd, bytes: usize) -> Result<f64> {
     simd.check()?;
     Error::check_range("the bytes of a working set", 1 << 10, 1 << 30, bytes)?;
     Ok(simd.with_vector::<f32, _>(usize::MAX, Passes(Arena::new(bytes))))
+}
+
+/// The GFLOPS of `C += A·B` on 64×64 blocks in a local store, in `f32` and in `f64`: what an SPE does
+/// between transfers on the DMA bus.
+///
+/// # Errors
+///
+/// If this CPU lacks the back end.
+pub fn block_product(simd: Simd) -> Result<[f64; 2]> {
+    fn measure<T: Real>(simd: Simd) -> f64 {
+        let (store, len, one) = (Arena::new(LOCAL_STORE_BYTES), BLOCK * BLOCK, T::nearest(1.0));
+        let (start, mut random) = (store.start().cast::<T>(), fastrand::Rng::with_seed(0));
+        let block =
+            |i| Matrix::new(Grid::row_major(start.wrapping_add(i * len), BLOCK), [BLOCK; 2]);
+        let blocks = Product { alpha: one, a: block(0), b: block(1), beta: one, c: block(2) };
+        let scratch = slice_from_raw_parts_mut(block(3).grid.start, SCRATCH_BYTES / size_of::<T>());
+        // SAFETY: the store is ours, and has room for the blocks and the scratch.
+        unsafe {
+            (0..3 * len).for_each(|i| *start.add(i) = T::nearest(random.f64() - 0.5));
+            best_gflops(16 * 2 * len * BLOCK, || {
+                (0..16).for_each(|_| multiply_blocks(simd, &blocks, scratch));
+            })
+        }
+    }
+    simd.check()?;
+    Ok([measure::<f32>(simd), measure::<f64>(simd)])
 }
 
 /// The best rate of `run`, which does `flops`, over at least three runs and 25 ms.

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use cellrt::{Bus, Fft, Runtime};
+use cellrt::{Bus, Fft, MatMut, MatRef, Matmul, Runtime};
 use common::*;
 
 struct Counting;
@@ -59,6 +59,23 @@ fn no_call_after_the_first_allocates_on_any_thread() {
             }
             assert_eq!(ALLOCATIONS.load(Relaxed), before, "{points} points by {fft:?}");
         }
+    }
+}
+
+fn no_product_allocates_on_any_thread() {
+    let plans = [2, 8].map(|spes| Matmul::<f32>::new().on(&runtime(spes, Bus::Direct)));
+    let (factor, mut c) = (vec![0.5; 600 * 600], vec![0.0; 600 * 600]);
+    for mut matmul in plans.into_iter().chain([Matmul::new()]) {
+        let before = ALLOCATIONS.load(Relaxed);
+        for [m, n, k] in [[3, 3, 3], [128, 128, 128], [600, 1, 600], [600, 600, 600]] {
+            for (turn, view) in [MatRef::row_major, MatRef::column_major].into_iter().enumerate() {
+                let (a, b) = (view(&factor[..m * k], m, k), view(&factor[..k * n], k, n));
+                let c = MatMut::row_major(&mut c[..m * n], m, n).unwrap();
+                matmul.run(1.0, a.unwrap(), b.unwrap(), 0.0, c).unwrap();
+                std::thread::sleep(Duration::from_millis(turn as u64)); // the SPEs go to sleep
+            }
+        }
+        assert_eq!((ALLOCATIONS.load(Relaxed), c[0]), (before, 150.0));
     }
 }
 
@@ -205,6 +222,7 @@ fn main() {
     }
     run!(
         no_call_after_the_first_allocates_on_any_thread,
+        no_product_allocates_on_any_thread,
         working_memory_is_what_the_plan_says_and_within_its_limits
     );
     #[cfg(target_os = "linux")]

@@ -17,6 +17,12 @@ impl Cuts {
         Self { width, run, count: width.saturating_sub(lanes) / run + 1 }
     }
 
+    /// One run.
+    #[inline(always)]
+    pub fn whole(width: usize) -> Self {
+        Self { width, run: width, count: 1 }
+    }
+
     /// The first column of a run, and its width.
     #[inline(always)]
     pub fn get(self, index: usize) -> (usize, usize) {

@@ -17,6 +17,7 @@ mod gains;
 mod gathered;
 mod lanes;
 mod line;
+pub mod matmul;
 mod pfa;
 mod pfftc;
 mod pipeline;

@@ -1,6 +1,7 @@
 //! The two precisions.
 
 use super::shape::Geometry;
+use crate::kernels::matmul::{self, Efforts, Matrix, Multiplier, Product};
 use crate::kernels::{Host, Schedule, Steps, Thesis, Variant, ask_for, plan};
 use crate::simd::{Real, Simd};
 use crate::spe::Runtime;
@@ -70,6 +71,20 @@ impl Choice {
 /// The way in to the kernels. It is not generic, so they are compiled here and not in users' crates.
 pub trait Compiled: Sized {
     fn schedule(choice: &Choice) -> Result<Box<dyn Schedule<Self>>>;
+
+    /// # Safety
+    ///
+    /// The contract of the kernels.
+    unsafe fn multiply(
+        on: &mut Multiplier,
+        product: &Product<Self>,
+        efforts: Efforts,
+    ) -> Result<()>;
+
+    /// # Safety
+    ///
+    /// The contract of the kernels.
+    unsafe fn convert(simd: Simd, from: &Matrix<Self>, to: &Matrix<Self>);
 }
 
 macro_rules! compiled {
@@ -78,6 +93,22 @@ macro_rules! compiled {
             #[inline(never)]
             fn schedule(choice: &Choice) -> Result<Box<dyn Schedule<Self>>> {
                 choice.schedule()
+            }
+
+            #[inline(never)]
+            unsafe fn multiply(
+                on: &mut Multiplier,
+                product: &Product<Self>,
+                efforts: Efforts,
+            ) -> Result<()> {
+                // SAFETY: the caller's promise.
+                unsafe { on.run(product, efforts) }
+            }
+
+            #[inline(never)]
+            unsafe fn convert(simd: Simd, from: &Matrix<Self>, to: &Matrix<Self>) {
+                // SAFETY: the caller's promise.
+                unsafe { matmul::convert(simd, from, to) }
             }
         }
     };

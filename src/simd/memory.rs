@@ -18,6 +18,19 @@ pub fn prefetch(address: *const u8) {
     let _ = address;
 }
 
+/// The same pointer, which the optimiser keeps in a register instead of deriving it from others.
+#[inline(always)]
+pub fn opaque<T>(pointer: *mut T) -> *mut T {
+    #[allow(unused_mut, reason = "other CPUs have no assembly")]
+    let mut address = pointer.addr();
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: the assembly is no instruction.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) address, options(pure, nomem, nostack, preserves_flags));
+    }
+    pointer.with_addr(address)
+}
+
 /// Copies rows of `bytes` bytes, given as `(from, to)`, that another core will read next.
 ///
 /// An ordinary store first has to win its line back from that core's cache, which between cores

@@ -22,7 +22,7 @@ use std::fmt::Debug;
 use std::ops::{Add, Mul, Neg, Sub};
 
 pub use backend::{Simd, WithVector};
-pub use memory::{copy_past_the_cache, prefetch};
+pub use memory::{copy_past_the_cache, opaque, prefetch};
 pub use portable::Portable;
 
 /// `f32` or `f64`.

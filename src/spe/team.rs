@@ -119,6 +119,11 @@ pub struct Shift<'a> {
 }
 
 impl Shift<'_> {
+    /// The most SPEs that work at once in this call.
+    pub fn size(&self) -> usize {
+        if self.is_shared { self.team.size() } else { 1 }
+    }
+
     /// Has `worker` do each piece below `count` once, on some SPE. SPEs claim `run` at a time.
     pub fn share(&mut self, count: usize, run: usize, worker: Worker<'_>) -> Result<()> {
         if !self.is_shared || count <= run {

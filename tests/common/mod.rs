@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test program uses a part")]
 
 pub mod events;
+pub mod matrix;
 pub mod reference;
 
 use cellrt::{Bus, Complex, Fft, Float, Runtime};
