@@ -6,8 +6,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use cellrt::{Bus, Complex, Fft, Runtime, Simd, Throttle, Timeline};
+use cellrt::{Bus, Complex, Fft, Matmul, Runtime, Simd, Throttle, Timeline};
 
+use crate::matmul::Exercise;
 use crate::trace::Trace;
 
 /// Sizes, with the partitions and the GFLOPS of the thesis's best runs on eight SPEs or fewer.
@@ -55,6 +56,27 @@ fn measure(mut fft: Fft<f32>) -> Result<String> {
     Ok(format!("{best:>8.2} {gflops:>7.1} {error:>8.1e}"))
 }
 
+/// Checks and times the matrix product, on the calling thread and by blocks on the SPEs of `cell`.
+fn products(out: &mut impl Write, cell: &Runtime) -> Result<()> {
+    let peak = cellrt::probe::peak(Simd::detect()?)?.multiply_add[0];
+    writeln!(out, "\nC += A·B in GFLOPS, verified. One core's peak is {peak:.0}.\n")?;
+    writeln!(out, "{:>6}   {:>7}   {:>20}", "side", "default", "blocks on those SPEs")?;
+    for side in [128, 512] {
+        let best = |mut matmul: Matmul<f32>| -> Result<f64> {
+            let (mut exercise, start, mut best) =
+                (Exercise::new(side, false)?, Instant::now(), 0f64);
+            while best == 0.0 || start.elapsed() < Duration::from_millis(50) && exercise.has_room()
+            {
+                best = best.max(exercise.multiply(&mut matmul)?.gflops);
+            }
+            exercise.verify().map(|()| best)
+        };
+        let (default, blocks) = (best(Matmul::new())?, best(Matmul::new().on(cell))?);
+        writeln!(out, "{side:>6}   {default:>7.1}   {blocks:>20.1}")?;
+    }
+    Ok(())
+}
+
 pub fn run(trace: &Path) -> Result<()> {
     let trace = Trace::check(trace)?;
     let (mut out, simd) = (std::io::stdout(), Simd::detect()?);
@@ -86,6 +108,7 @@ pub fn run(trace: &Path) -> Result<()> {
         writeln!(out, "{rows}×{len}   {default}   {steps}")?;
     }
     writeln!(out, "\nEvery result is within {BOUND:e} of the exact spectrum.")?;
+    products(&mut out, &cell)?;
 
     let (n, partitions, _) = THESIS[THESIS.len() - 1];
     let (mut fft, signal) = (Fft::new(n)?.on(&cell).partitions(partitions)?, chirp(&[n]).0);

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use cellrt::{Complex, Fft, MAX_SPES, Runtime, Simd, Timeline};
+use cellrt::{Complex, Fft, MAX_SPES, Runtime, Simd};
 
 use crate::machine::Machine;
 use crate::npy::{self, Input, Precision};
 use crate::output::Output;
-use crate::trace::Trace;
+use crate::trace::{Trace, traced};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -119,18 +119,11 @@ where
     if let Some(fft) = fft.as_ref().filter(|_| arguments.verbose) {
         eprintln!("{fft}");
     }
-    let mut transform = || match &mut fft {
+    let transform = || match &mut fft {
         Some(fft) if arguments.inverse => fft.inverse_in_place(&mut data),
         Some(fft) => fft.forward_in_place(&mut data),
         None => Ok(()),
     };
-    if let Some(trace) = trace {
-        let (result, timeline) = Timeline::record(transform);
-        result?;
-        // Standard output may be the result.
-        eprintln!("{}", trace.write(&timeline)?);
-    } else {
-        transform()?;
-    }
+    traced(trace, transform)?;
     output.write(|file| npy::write(file, &shape, &data)).with_context(|| arguments.writing())
 }

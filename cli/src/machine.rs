@@ -16,7 +16,7 @@ enum BusName {
 #[derive(clap::Args)]
 pub struct Machine {
     /// Number of SPEs, 1 to 32 [default: one per usable core]
-    #[arg(long, value_name = "N")]
+    #[arg(short, long, value_name = "N")]
     spes: Option<usize>,
     /// How data reaches the SPEs [default: direct, or dma with --bandwidth or --reorder]
     #[arg(long)]

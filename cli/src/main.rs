@@ -4,6 +4,7 @@ mod barriers;
 mod demo;
 mod fft;
 mod machine;
+mod matmul;
 mod npy;
 mod output;
 mod plot;
@@ -20,7 +21,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cellrt", version)]
 enum Command {
-    /// Transform built-in signals and images by each schedule, check the results and print their speed
+    /// Transform built-in signals and images, multiply matrices, check the results and print their speed
     Demo {
         /// Where to write the timeline of the thesis's longest transform
         #[arg(long, value_name = "FILE.json|FILE.svg", default_value = "cellrt-demo.svg")]
@@ -28,6 +29,8 @@ enum Command {
     },
     /// Transform a .npy file, along its last axis or others
     Fft(fft::Arguments),
+    /// Multiply two .npy files, or time a product of random matrices
+    Matmul(matmul::Arguments),
     /// Stress-test barriers, and measure what they cost
     Barriers(barriers::Arguments),
     /// Measure this host's flops, message latency and DMA bandwidth, beside the Cell's
@@ -38,6 +41,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Demo { trace } => demo::run(&trace),
         Command::Fft(arguments) => fft::run(&arguments),
+        Command::Matmul(arguments) => matmul::run(&arguments),
         Command::Barriers(arguments) => barriers::run(&arguments),
         Command::Probe(arguments) => probe::run(&arguments),
     };

@@ -1,4 +1,4 @@
-//! Reading any numeric .npy file as complex numbers in C order, and writing such a file.
+//! Reading any numeric .npy file in C order, and writing such a file.
 
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Write};
@@ -10,7 +10,7 @@ use npyz::half::f16;
 use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, WriterBuilder};
 
 /// A precision to transform in.
-pub trait Precision: Float {
+pub trait Precision: Float + Into<f64> + AutoSerialize {
     fn narrow(x: f64) -> Self;
 }
 
@@ -24,6 +24,34 @@ impl Precision for f64 {
     fn narrow(x: f64) -> Self {
         x
     }
+}
+
+/// A real or complex number that a file's elements are read as.
+pub trait Element: Copy {
+    const IS_REAL: bool;
+    fn of(z: Complex<f64>) -> Self;
+}
+
+impl<T: Precision> Element for T {
+    const IS_REAL: bool = true;
+    fn of(z: Complex<f64>) -> Self {
+        T::narrow(z.re)
+    }
+}
+
+impl<T: Precision> Element for Complex<T> {
+    const IS_REAL: bool = false;
+    fn of(z: Complex<f64>) -> Self {
+        Complex::new(T::narrow(z.re), T::narrow(z.im))
+    }
+}
+
+/// `len` zeros, or an error if there is no memory for them.
+pub fn zeros<E: Element>(len: usize) -> Result<Vec<E>> {
+    let mut data = Vec::new();
+    data.try_reserve_exact(len).context("not enough memory")?;
+    data.resize(len, E::of(Complex::ZERO));
+    Ok(data)
 }
 
 /// A file whose header has been read.
@@ -63,11 +91,14 @@ impl Input {
         matches!(self.element, (TypeChar::Float, ..=4) | (TypeChar::Complex, 8))
     }
 
-    pub fn read<T: Precision>(self) -> Result<Vec<Complex<T>>> {
+    pub fn read<E: Element>(self) -> Result<Vec<E>> {
         fn real<S: Into<f64>>(x: S) -> Complex<f64> {
             Complex::from(x.into())
         }
         match self.element {
+            (TypeChar::Complex, _) if E::IS_REAL => {
+                bail!("it holds complex numbers, not real ones")
+            }
             (TypeChar::Bool, 1) => self.read_as(real::<bool>),
             (TypeChar::Int, 1) => self.read_as(real::<i8>),
             (TypeChar::Int, 2) => self.read_as(real::<i16>),
@@ -91,10 +122,10 @@ impl Input {
         }
     }
 
-    fn read_as<S: Deserialize, T: Precision>(
+    fn read_as<S: Deserialize, E: Element>(
         self,
         widen: impl Fn(S) -> Complex<f64>,
-    ) -> Result<Vec<Complex<T>>> {
+    ) -> Result<Vec<E>> {
         let Self { file, shape, count, .. } = self;
         let (order, strides) = (file.order(), file.strides().to_vec());
         // Memory follows what the file holds, not what its header claims.
@@ -111,7 +142,7 @@ impl Input {
                 data.try_reserve_exact(data.len().max(1 << 12).min(count - data.len()))
                     .context("not enough memory")?;
             }
-            data.push(Complex::new(T::narrow(z.re), T::narrow(z.im)));
+            data.push(E::of(z));
         }
         if order == Order::C || count == 0 {
             return Ok(data);

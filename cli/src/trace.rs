@@ -35,3 +35,13 @@ impl Trace {
         Ok(format!("Timeline in {}:\n{}", path.display(), timeline.summary()))
     }
 }
+
+/// Runs `work`, and writes its timeline if that is asked for.
+pub fn traced<R>(trace: Option<Trace>, work: impl FnOnce() -> cellrt::Result<R>) -> Result<R> {
+    let Some(trace) = trace else { return Ok(work()?) };
+    let (result, timeline) = Timeline::record(work);
+    let value = result?;
+    // Standard output may be the result.
+    eprintln!("{}", trace.write(&timeline)?);
+    Ok(value)
+}

@@ -1,74 +1,11 @@
-//! The program, run as users run it, on files that are put together byte by byte.
+//! The program, run as users run it.
+
+mod common;
 
 use std::f64::consts::TAU;
 use std::fs;
-use std::process::{Command, Output};
 
-use cellrt::Complex;
-use tempfile::TempDir;
-
-type C = Complex<f64>;
-
-fn npy(descr: &str, fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
-    let order = if fortran { "True" } else { "False" };
-    let header = format!(
-        "{:<117}\n",
-        format!("{{'descr': {descr}, 'fortran_order': {order}, 'shape': {shape}, }}")
-    );
-    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
-        .concat()
-}
-
-fn doubles(shape: &str, values: impl IntoIterator<Item = f64>) -> Vec<u8> {
-    npy("'<f8'", false, shape, &values.into_iter().flat_map(f64::to_le_bytes).collect::<Vec<_>>())
-}
-
-/// A folder with `in.npy`, and an `out.npy` that is not ours.
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(input: &[u8]) -> Self {
-        let folder = TempDir::new().unwrap();
-        fs::write(folder.path().join("in.npy"), input).unwrap();
-        fs::write(folder.path().join("out.npy"), "precious").unwrap();
-        Self(folder)
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cellrt"));
-        command.args(line.split_whitespace()).current_dir(self.0.path());
-        command
-    }
-
-    fn bytes(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    /// Runs a command that writes `out.npy`, and returns that file's type, shape and values.
-    fn result(&self, line: &str) -> (String, Vec<u64>, Vec<C>) {
-        let Output { status, stderr, .. } = self.command(line).output().unwrap();
-        assert!(status.success(), "{line}: {}", String::from_utf8_lossy(&stderr));
-        let bytes = self.bytes("out.npy");
-        let file = npyz::NpyFile::new(&bytes[..]).unwrap();
-        let (descr, shape) = (file.dtype().descr(), file.shape().to_vec());
-        let values = match file.try_data::<Complex<f32>>() {
-            Ok(single) => single.flatten().map(|z| C::new(z.re.into(), z.im.into())).collect(),
-            Err(file) => file.into_vec().unwrap(),
-        };
-        (descr, shape, values)
-    }
-
-    fn refuses(&self, command: &mut Command, cause: &str) {
-        let output = command.output().unwrap();
-        let message = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            matches!(output.status.code(), Some(1 | 2)) && message.contains(cause),
-            "{cause}: {message}"
-        );
-        assert_eq!(self.bytes("out.npy"), b"precious");
-        assert_eq!(fs::read_dir(self.0.path()).unwrap().count(), 2);
-    }
-}
+use common::*;
 
 fn assert_is_dft(result: &[C], input: &[C], n: usize, tolerance: f64) {
     assert_eq!(result.len(), input.len());
@@ -291,6 +228,7 @@ fn the_demo_checks_every_size() {
         output.status.success()
             && text.contains("\n 16384 ")
             && text.contains("\n504×720 ")
+            && text.contains("C += A·B in GFLOPS, verified")
             && text.contains("Every result is within"),
         "{text}"
     );
