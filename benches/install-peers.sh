@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the libraries that `cargo bench` races against into target/peers/lib.
-# Needs pip, cargo, make and a C compiler. Nothing else in the project needs them.
+# Installs the libraries that `cargo bench` races against into target/peers.
+# Needs pip, micromamba, cargo, make and a C compiler. Nothing else in the project needs them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 peers=$PWD/target/peers
@@ -13,6 +13,9 @@ python3 -m pip install --quiet --ignore-installed --no-deps --prefix "$peers" ip
 for library in "$peers"/lib/libipp*.so.12; do
   ln -sf "$library" "$library.1" # the name that IPP's dispatcher looks for
 done
+
+# OpenBLAS and BLIS, each with threads that wait between calls.
+micromamba create -y -q -p "$peers/blas" -c conda-forge 'libopenblas=*=*pthreads*' 'blis=*=*openmp*'
 
 # FFTW, from the source inside the crate fftw-src: distributions' builds stop at AVX.
 cargo init --quiet --vcs none --name fetch "$work"
