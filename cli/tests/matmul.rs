@@ -25,7 +25,7 @@ fn files_are_multiplied_in_any_order_and_type() {
         let expected = (descr.to_string(), shape, values.into_iter().map(C::from).collect());
         for flags in ["", "--bus dma -s 3", "--bandwidth 1 --trace t.json"] {
             assert_eq!(
-                factors(&b).result(&format!("matmul in.npy b.npy -o out.npy {flags}")),
+                factors(&b).result(&format!("matmul in.npy -o out.npy b.npy {flags}")),
                 expected
             );
         }
@@ -47,7 +47,7 @@ fn bad_factors_and_flags_are_named_and_nothing_is_lost() {
     for (line, cause) in [
         ("", "required"),
         ("in.npy b.npy", "--output"),
-        ("in.npy -o out.npy", "2 values"),
+        ("in.npy -o out.npy", "<B.npy>"),
         ("in.npy b.npy -o out.npy -v", "cannot be used"),
         ("-m 64 -o out.npy", "cannot be used"),
         ("-m 0", "is not in 1..="),

@@ -62,7 +62,8 @@ impl<T: Float> Matmul<T> {
     /// # Errors
     ///
     /// With `c` untouched, if the shapes do not match. The DMA bus needs its SPEs, so there it also
-    /// fails inside a job of the same runtime, and in a forked child.
+    /// fails inside a job of the same runtime, and in a forked child; or if there is no memory to
+    /// copy a matrix that has neither rows nor columns of neighbours in rising order.
     #[inline]
     pub fn run(
         &mut self,

@@ -19,10 +19,13 @@ pub use exercise::Exercise;
     override_usage = "cellrt matmul [OPTIONS] A.npy B.npy -o C.npy\n       cellrt matmul [OPTIONS] -m SIDE"
 )]
 pub struct Arguments {
-    /// Two real matrices or vectors
-    #[arg(value_names = ["A.npy", "B.npy"], num_args = 2, action = clap::ArgAction::Set)]
-    #[arg(required_unless_present = "side", requires = "output", conflicts_with_all = RANDOM)]
-    factors: Vec<PathBuf>,
+    /// A real matrix or vector
+    #[arg(value_name = "A.npy", required_unless_present = "side", requires_all = ["b", "output"])]
+    #[arg(conflicts_with_all = RANDOM)]
+    a: Option<PathBuf>,
+    /// Another
+    #[arg(value_name = "B.npy")]
+    b: Option<PathBuf>,
     /// Their product: float32 if both are float16 or float32, otherwise float64
     #[arg(short, long, value_name = "C.npy", conflicts_with_all = RANDOM)]
     output: Option<PathBuf>,
@@ -51,10 +54,10 @@ const RANDOM: [&str; 4] = ["side", "verify", "blocked", "double"];
 pub fn run(arguments: &Arguments) -> Result<()> {
     Simd::detect()?;
     let trace = arguments.trace.as_deref().map(Trace::check).transpose()?;
-    match (arguments.side, &arguments.factors[..], &arguments.output) {
+    match (arguments.side, &arguments.a, &arguments.b, &arguments.output) {
         (Some(side), ..) if arguments.double => random::<f64>(arguments, side as usize, trace),
         (Some(side), ..) => random::<f32>(arguments, side as usize, trace),
-        (None, [a, b], Some(c)) => {
+        (None, Some(a), Some(b), Some(c)) => {
             let inputs = [
                 Input::open(a).with_context(reading(a))?,
                 Input::open(b).with_context(reading(b))?,

@@ -2,7 +2,7 @@
 //!
 //! An SPE has two buffers for blocks of `a`, two for `b`, and four for `c`. Those four hold a square of
 //! blocks while all its terms are summed, so each block of `a` or `b` that arrives is used twice. In
-//! `f64` only two fit, and they take one block at a time in turn.
+//! `f64` only two fit. Then, or if there are too few squares to go round, blocks take the buffers in turn.
 
 use std::ops::Range;
 
@@ -153,7 +153,9 @@ fn steps(
 
 /// This SPE's share of a product whose matrices have lists. Returns its multiply-adds.
 pub unsafe fn program<T: Real>(spe: &Spe, simd: Simd, product: &Product<T>) -> Result<u64> {
-    let (c_buffers, side) = if size_of::<T>() == 4 { (4, 2 * BLOCK) } else { (2, BLOCK) };
+    let c_buffers = if size_of::<T>() == 4 { 4 } else { 2 };
+    let squares: usize = product.c.shape.map(|len| len.div_ceil(2 * BLOCK)).iter().product();
+    let side = if c_buffers == 4 && squares >= spe.count() { 2 * BLOCK } else { BLOCK };
     let (mut a, mut b) = (Shelf::new(spe, product.a, 0..2)?, Shelf::new(spe, product.b, 2..4)?);
     let mut c = Shelf::new(spe, product.c, 4..4 + c_buffers)?;
     let mut scratch = spe.alloc::<T>(SCRATCH_BYTES / size_of::<T>())?;

@@ -116,11 +116,11 @@ impl Multiplier {
                 let mut scratch = spe.alloc::<T>(room)?;
                 own.map(|index| shares.area(index)).try_for_each(|area| {
                     timed(spe, efforts, || {
-                        let size = area[0].len() * area[1].len() * product.shape()[2];
-                        let _stage = spe.stage("multiply", size);
+                        let size = (area[0].len() * area[1].len()) as u64 * product.shape()[2] as u64;
+                        let _stage = spe.stage("multiply", size as usize);
                         // SAFETY: the module's contract, and each area is done once.
                         unsafe { recipe.multiply(simd, product, &area, &raw mut *scratch) };
-                        Ok(size as u64)
+                        Ok(size)
                     })
                 })
             })
@@ -139,19 +139,21 @@ unsafe fn on_dma<T: Real>(
     call: Option<&Call>,
     efforts: Efforts,
 ) -> Result<()> {
-    let listed = |matrix: Matrix<T>| -> Result<_> {
+    let listed = |matrix: Matrix<T>, is_read: bool| -> Result<_> {
         if blocks::has_lists(&matrix) {
             return Ok((matrix, None));
         }
         let [rows, columns] = matrix.shape;
         let arena = Arena::of::<T>(rows.saturating_mul(columns))?;
         let copy = Matrix::new(Grid::row_major(arena.start().cast(), columns), matrix.shape);
-        // SAFETY: the module's contract, and the arena has room.
-        unsafe { convert(simd, &matrix, &copy) };
+        if is_read {
+            // SAFETY: the module's contract, and the arena has room.
+            unsafe { convert(simd, &matrix, &copy) };
+        }
         Ok((copy, Some(arena)))
     };
     let ((a, _a), (b, _b), (c, copied)) =
-        (listed(product.a)?, listed(product.b)?, listed(product.c)?);
+        (listed(product.a, true)?, listed(product.b, true)?, listed(product.c, product.beta != T::nearest(0.0))?);
     let listed = Product { a, b, c, ..*product };
     // SAFETY: the module's contract, and the job ends before the copies are freed.
     unsafe {
