@@ -36,11 +36,7 @@ pub struct Peak {
 /// If this CPU lacks the back end.
 pub fn peak(simd: Simd) -> Result<Peak> {
     fn both<const ADDS: bool>(simd: Simd) -> [f64; 2] {
-        let all = usize::MAX;
-        [
-            simd.with_vector::<f32, _>(all, Chains::<ADDS>),
-            simd.with_vector::<f64, _>(all, Chains::<ADDS>),
-        ]
+        [simd.with_widest::<f32, _>(Chains::<ADDS>), simd.with_widest::<f64, _>(Chains::<ADDS>)]
     }
     simd.check()?;
     Ok(Peak { multiply_add: both::<true>(simd), multiply: both::<false>(simd) })
@@ -54,7 +50,7 @@ pub fn peak(simd: Simd) -> Result<Peak> {
 pub fn streaming(simd: Simd, bytes: usize) -> Result<f64> {
     simd.check()?;
     Error::check_range("the bytes of a working set", 1 << 10, 1 << 30, bytes)?;
-    Ok(simd.with_vector::<f32, _>(usize::MAX, Passes(Arena::new(bytes))))
+    Ok(simd.with_widest::<f32, _>(Passes(Arena::new(bytes))))
 }
 
 /// The GFLOPS of `C += A·B` on 64×64 blocks in a local store, in `f32` and in `f64`: what an SPE does

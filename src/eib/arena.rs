@@ -3,12 +3,14 @@
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
+use bytemuck::Pod;
+
 use crate::{Error, Result};
 
 /// The unit and alignment of allocation in a local store: the Cell's cache line.
 pub const LINE: usize = 128;
 
-/// A block of initialised bytes, aligned to [`LINE`] and only ever reached through raw pointers.
+/// A block of initialised bytes, aligned to [`LINE`].
 pub struct Arena {
     /// The allocation, which has room to align the start. The allocator zeroes large blocks for
     /// free, by mapping fresh pages, only if it need not align them.
@@ -16,13 +18,13 @@ pub struct Arena {
     bytes: usize,
 }
 
-// SAFETY: an arena owns its bytes and hands out only raw pointers, whose users answer for them.
+// SAFETY: an arena owns its bytes and shares only raw pointers, whose users answer for them.
 unsafe impl Send for Arena {}
 // SAFETY: as above.
 unsafe impl Sync for Arena {}
 
 impl Arena {
-    /// A block of a local store's size at most, which is as sure to be had as any `Box`.
+    /// A block that is as sure to be had as any `Box`.
     pub fn new(bytes: usize) -> Self {
         Self::of::<u8>(bytes).unwrap_or_else(|_| alloc::handle_alloc_error(Layout::new::<u8>()))
     }
@@ -47,6 +49,24 @@ impl Arena {
 
     pub fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    /// All of it. No pointer from [`start`](Self::start) may be in use meanwhile.
+    #[inline]
+    pub fn as_mut_slice<T: Pod>(&mut self) -> &mut [T] {
+        // SAFETY: the bytes are initialised and ours, and the borrow is exclusive.
+        bytemuck::cast_slice_mut(unsafe {
+            std::slice::from_raw_parts_mut(self.start(), self.bytes)
+        })
+    }
+}
+
+impl Clone for Arena {
+    fn clone(&self) -> Self {
+        let copy = Self::new(self.bytes);
+        // SAFETY: both have that many bytes, and whoever clones an arena is not writing to it.
+        unsafe { self.start().copy_to_nonoverlapping(copy.start(), self.bytes) };
+        copy
     }
 }
 

@@ -52,6 +52,12 @@ impl<V: Arithmetic> Cx<V> {
         Self { re: self.re.mul_add(factor, sum.re), im: self.im.mul_add(factor, sum.im) }
     }
 
+    /// The real and the imaginary parts in each other's place.
+    #[inline(always)]
+    pub fn exchanged(self) -> Self {
+        Self { re: self.im, im: self.re }
+    }
+
     /// `self ± other`
     #[inline(always)]
     pub fn plus_minus(self, other: Self) -> [Self; 2] {
@@ -115,6 +121,27 @@ impl<V: Vector> Cx<V> {
     pub fn trade(self, other: Self, bit: u32) -> [Self; 2] {
         let (re, im) = (self.re.trade(other.re, bit), self.im.trade(other.im, bit));
         [Self { re: re[0], im: im[0] }, Self { re: re[1], im: im[1] }]
+    }
+
+    /// [`Vector::trade_back`] of both parts.
+    #[inline(always)]
+    pub fn trade_back(self, other: Self, bit: u32) -> [Self; 2] {
+        let (re, im) = (self.re.trade_back(other.re, bit), self.im.trade_back(other.im, bit));
+        [Self { re: re[0], im: im[0] }, Self { re: re[1], im: im[1] }]
+    }
+
+    /// [`Vector::load_traded_back`] of both parts.
+    #[inline(always)]
+    pub fn load_traded_back(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
+        let (re, im) =
+            (V::load_traded_back(&a.re, &b.re, bit), V::load_traded_back(&a.im, &b.im, bit));
+        [Self { re: re[0], im: im[0] }, Self { re: re[1], im: im[1] }]
+    }
+
+    /// [`Vector::reversed`] of both parts.
+    #[inline(always)]
+    pub fn reversed(self) -> Self {
+        Self { re: self.re.reversed(), im: self.im.reversed() }
     }
 
     /// [`Vector::load_traded`] of both parts.

@@ -65,7 +65,7 @@ impl<T: Real> Gains<T> {
         let table = Arena::of::<Complex<T>>(aligned(len))?;
         // SAFETY: the arena is new, initialised and that long.
         fill(unsafe { std::slice::from_raw_parts_mut(table.start().cast(), len) })?;
-        Ok(Self { code: simd.with_vector(usize::MAX, Vectorize(&table, len)), table, len })
+        Ok(Self { code: simd.with_widest(Vectorize(&table, len)), table, len })
     }
 
     pub fn bytes(&self) -> usize {

@@ -20,10 +20,12 @@ impl Vector for F32x4 {
 
     shuffle!(unzip, |a, b| [_mm_shuffle_ps::<0x88>(a, b), _mm_shuffle_ps::<0xdd>(a, b)]);
     shuffle!(zip, |a, b| [_mm_unpacklo_ps(a, b), _mm_unpackhi_ps(a, b)]);
+    shuffle!(reversed, |a| _mm_shuffle_ps::<REVERSE>(a, a));
 }
 
 /// Exchanges the two middle 64-bit elements, which is its own inverse.
 const MIDDLE: i32 = 0b11_01_10_00;
+const REVERSE: i32 = 0b00_01_10_11;
 
 impl F32 {
     shuffle!(trade_halves, |a, b| [
@@ -60,13 +62,24 @@ impl Vector for F32 {
     }
 
     #[inline(always)]
+    fn trade_back(self, other: Self, bit: u32) -> [Self; 2] {
+        if bit == 1 { self.trade_halves(other) } else { self.unzip(other) }
+    }
+
+    #[inline(always)]
     fn load_traded(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
         // SAFETY: `a` proves the instruction set.
         if bit == 1 { unsafe { load_traded_halves(a, b) } } else { a.zip(*b) }
     }
 
+    #[inline(always)]
+    fn load_traded_back(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
+        if bit == 1 { Self::load_traded(a, b, bit) } else { a.unzip(*b) }
+    }
+
     shuffle!(unzip, |a, b| [_mm256_shuffle_ps::<0x88>(a, b), _mm256_shuffle_ps::<0xdd>(a, b)]);
     shuffle!(zip, |a, b| [_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b)]);
+    shuffle!(reversed, |a| _mm256_permutevar8x32_ps(a, _mm256_setr_epi32(7, 6, 5, 4, 3, 2, 1, 0)));
     shuffle!(to_lane_order, |a| _mm256_castpd_ps(F64(_mm256_castps_pd(a)).to_lane_order().0));
     shuffle!(to_memory_order, |a| _mm256_castpd_ps(F64(_mm256_castps_pd(a)).to_memory_order().0));
 }
@@ -84,8 +97,14 @@ impl Vector for F64 {
         if bit == 0 { self.trade_halves(other) } else { self.zip(other) }
     }
 
+    #[inline(always)]
+    fn trade_back(self, other: Self, bit: u32) -> [Self; 2] {
+        self.trade(other, bit)
+    }
+
     shuffle!(unzip, |a, b| [_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)]);
     shuffle!(zip, |a, b| [_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)]);
+    shuffle!(reversed, |a| _mm256_permute4x64_pd::<REVERSE>(a));
     shuffle!(to_lane_order, |a| _mm256_permute4x64_pd::<MIDDLE>(a));
     shuffle!(to_memory_order, |a| _mm256_permute4x64_pd::<MIDDLE>(a));
 }

@@ -50,6 +50,7 @@ macro_rules! shuffles {
             $permute(a, indices!([$int; $lanes], |i| 2 * i), b),
             $permute(a, indices!([$int; $lanes], |i| 2 * i + 1), b)
         ]);
+        shuffle!(reversed, |a| $permute(a, indices!([$int; $lanes], |i| $lanes - 1 - i), a));
         shuffle!(zip, |a, b| [
             $permute(a, indices!([$int; $lanes], |i| i % 2 * $lanes + i / 2), b),
             $permute(a, indices!([$int; $lanes], |i| i % 2 * $lanes + i / 2 + $lanes / 2), b)

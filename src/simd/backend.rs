@@ -95,6 +95,23 @@ impl Simd {
         self.with_vector::<T, _>(most, Lanes)
     }
 
+    /// Runs `task` with the back end's widest register. It is not compiled for any other.
+    pub(crate) fn with_widest<T: Real, W: WithVector<T>>(self, task: W) -> W::Output {
+        assert!(self.is_available(), "this CPU lacks {self}");
+        // SAFETY: the CPU has this back end.
+        unsafe {
+            match self {
+                #[cfg(target_arch = "x86_64")]
+                Self::Avx512 => task.run::<T::Avx512>(),
+                #[cfg(target_arch = "x86_64")]
+                Self::Avx2 => task.run::<T::Avx2>(),
+                #[cfg(target_arch = "aarch64")]
+                Self::Neon => task.run::<T::Neon>(),
+                _ => task.run::<Portable<T, 4>>(),
+            }
+        }
+    }
+
     /// Runs `task` with the back end's widest register of at most `lanes` lanes, but at least 4.
     pub(crate) fn with_vector<T: Real, W: WithVector<T>>(self, lanes: usize, task: W) -> W::Output {
         assert!(self.is_available(), "this CPU lacks {self}");

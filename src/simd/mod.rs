@@ -121,6 +121,8 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
     fn unzip(self, other: Self) -> [Self; 2];
     /// Undoes [`unzip`](Self::unzip).
     fn zip(self, other: Self) -> [Self; 2];
+    /// The same points, last first.
+    fn reversed(self) -> Self;
 
     /// One step of a transpose: trades bit `bit` of the lane's number for the choice between the two
     /// registers. Taking every bit from the highest down transposes `LANES` registers. With two bits
@@ -130,10 +132,22 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
         self.zip(other)
     }
 
+    /// Undoes [`trade`](Self::trade).
+    #[inline(always)]
+    fn trade_back(self, other: Self, _bit: u32) -> [Self; 2] {
+        self.unzip(other)
+    }
+
     /// [`trade`](Self::trade) of two registers in memory, where the loads may do some of the work.
     #[inline(always)]
     fn load_traded(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
         a.trade(*b, bit)
+    }
+
+    /// The same for [`trade_back`](Self::trade_back).
+    #[inline(always)]
+    fn load_traded_back(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
+        a.trade_back(*b, bit)
     }
 
     /// Puts consecutive points in lane order.

@@ -15,6 +15,7 @@ impl Vector for F32 {
 
     shuffle!(unzip, |a, b| [vuzp1q_f32(a, b), vuzp2q_f32(a, b)]);
     shuffle!(zip, |a, b| [vzip1q_f32(a, b), vzip2q_f32(a, b)]);
+    shuffle!(reversed, |a| vrev64q_f32(vextq_f32::<2>(a, a)));
 }
 
 type Pair = [float64x2_t; 2];
@@ -52,6 +53,7 @@ impl Vector for F64 {
         [vuzp1q_f64(a[0], a[1]), vuzp1q_f64(b[0], b[1])],
         [vuzp2q_f64(a[0], a[1]), vuzp2q_f64(b[0], b[1])]
     ]);
+    shuffle!(reversed, |a| [vextq_f64::<1>(a[1], a[1]), vextq_f64::<1>(a[0], a[0])]);
     shuffle!(zip, |a, b| [
         [vzip1q_f64(a[0], b[0]), vzip2q_f64(a[0], b[0])],
         [vzip1q_f64(a[1], b[1]), vzip2q_f64(a[1], b[1])]

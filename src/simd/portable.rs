@@ -71,6 +71,11 @@ impl<T: Real, const N: usize> Vector for Portable<T, N> {
     }
 
     #[inline(always)]
+    fn reversed(self) -> Self {
+        Self(from_fn(|i| self.0[N - 1 - i]))
+    }
+
+    #[inline(always)]
     fn zip(self, other: Self) -> [Self; 2] {
         let zipped = |i: usize| [self.0, other.0][i % 2][i / 2];
         [Self(from_fn(zipped)), Self(from_fn(|i| zipped(N + i)))]

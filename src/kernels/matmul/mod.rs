@@ -116,7 +116,8 @@ impl Multiplier {
                 let mut scratch = spe.alloc::<T>(room)?;
                 own.map(|index| shares.area(index)).try_for_each(|area| {
                     timed(spe, efforts, || {
-                        let size = (area[0].len() * area[1].len()) as u64 * product.shape()[2] as u64;
+                        let size =
+                            (area[0].len() * area[1].len()) as u64 * product.shape()[2] as u64;
                         let _stage = spe.stage("multiply", size as usize);
                         // SAFETY: the module's contract, and each area is done once.
                         unsafe { recipe.multiply(simd, product, &area, &raw mut *scratch) };
@@ -152,8 +153,11 @@ unsafe fn on_dma<T: Real>(
         }
         Ok((copy, Some(arena)))
     };
-    let ((a, _a), (b, _b), (c, copied)) =
-        (listed(product.a, true)?, listed(product.b, true)?, listed(product.c, product.beta != T::nearest(0.0))?);
+    let ((a, _a), (b, _b), (c, copied)) = (
+        listed(product.a, true)?,
+        listed(product.b, true)?,
+        listed(product.c, product.beta != T::nearest(0.0))?,
+    );
     let listed = Product { a, b, c, ..*product };
     // SAFETY: the module's contract, and the job ends before the copies are freed.
     unsafe {
@@ -177,5 +181,5 @@ pub unsafe fn convert<T: Real>(simd: Simd, from: &Matrix<T>, to: &Matrix<T>) {
             unsafe { copy::convert::<V>(self.0, self.1) }
         }
     }
-    simd.with_vector(usize::MAX, Task(from, to));
+    simd.with_widest(Task(from, to));
 }
