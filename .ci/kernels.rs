@@ -2,12 +2,18 @@
 
 #![allow(clippy::duplicate_mod, reason = "each has the common module")]
 
+#[path = "../tests/convolve.rs"]
+mod convolve;
 #[path = "../tests/fft.rs"]
 mod fft;
+#[path = "../tests/filter.rs"]
+mod filter;
 #[path = "../tests/lengths.rs"]
 mod lengths;
 #[path = "../tests/matmul.rs"]
 mod matmul;
+#[path = "../tests/real.rs"]
+mod real;
 #[path = "../tests/shapes.rs"]
 mod shapes;
 #[path = "../tests/steps.rs"]

@@ -89,6 +89,13 @@ impl Error {
         if got == expected { Ok(()) } else { Err(Self::Size { what, expected, got }) }
     }
 
+    /// The arrays of `len` elements in a buffer of `got`, which must be a whole number.
+    #[inline]
+    pub(crate) fn check_batch(len: usize, got: usize) -> Result<usize> {
+        let count = if got == len { 1 } else { got / len };
+        if count * len == got { Ok(count) } else { Err(Self::Batch { len, got }) }
+    }
+
     /// Checks that two matrices, each after its name, have the same shape.
     #[inline]
     pub(crate) fn check_shapes(

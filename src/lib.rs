@@ -10,7 +10,8 @@
 //! # Ok::<(), cellrt::Error>(())
 //! ```
 //!
-//! [`Fft`] is the transform. A [`Runtime`] is a set of SPEs: pinned threads with local stores, joined
+//! [`Fft`] and [`RealFft`] are the transforms, [`Filter`] and [`Convolver`] apply them, and [`Matmul`] is
+//! the matrix product. A [`Runtime`] is a set of SPEs: pinned threads with local stores, joined
 //! by a [`Bus`]. [`Spe`] is what your own programs see of one.
 
 mod eib;
@@ -32,9 +33,10 @@ pub use eib::{
 };
 pub use error::{Error, Result};
 pub use kernels::matmul::Effort;
-pub use kernels::{Memory, next_fast_len};
+pub use kernels::{Bins, Memory, next_fast_len};
 pub use plan::{
-    Fft, Float, MAX_LEN, MAX_RANK, MatMut, MatRef, Matmul, Norm, Shape, VectorImage, blocked_len,
+    Convolver, Fft, Filter, Float, MAX_LEN, MAX_RANK, MatMut, MatRef, Matmul, Mode, Norm, RealFft,
+    RealFilter, Sample, Shape, VectorImage, blocked_len, convolve, correlate,
 };
 pub use simd::Simd;
 pub use spe::{

@@ -8,7 +8,9 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use cellrt::{Bus, Fft, MatMut, MatRef, Matmul, Runtime};
+use cellrt::{
+    Bus, Complex, Convolver, Fft, Filter, MatMut, MatRef, Matmul, RealFft, RealFilter, Runtime,
+};
 use common::*;
 
 struct Counting;
@@ -60,6 +62,33 @@ fn no_call_after_the_first_allocates_on_any_thread() {
             assert_eq!(ALLOCATIONS.load(Relaxed), before, "{points} points by {fft:?}");
         }
     }
+}
+
+/// Asserts that no call after the first `warm_ups` allocates.
+fn stays_put(warm_ups: usize, what: &str, mut call: impl FnMut() -> cellrt::Result<()>) {
+    (0..warm_ups).for_each(|_| call().unwrap());
+    let before = ALLOCATIONS.load(Relaxed);
+    (0..3).for_each(|_| call().unwrap());
+    assert_eq!(ALLOCATIONS.load(Relaxed), before, "{what}");
+}
+
+fn no_real_transform_filter_or_stream_allocates() {
+    let (two, mut x, mut z) =
+        (runtime(2, Bus::Direct), signal::<f32, f32>(600_000, 1), dirty(600_000));
+    for shape in [&[1024][..], &[1000], &[999], &[200_000], &[120, 250]] {
+        let (mut fft, what) = (RealFft::new(shape).unwrap().on(&two), format!("{shape:?}"));
+        let count = x.len() / fft.len();
+        let (x, bins) = (&mut x[..count * fft.len()], count * fft.bins_len());
+        stays_put(1, &what, || fft.forward(x, &mut z[..bins]).and(fft.inverse(&z[..bins], x)));
+        let mut real = RealFilter::from_fn(shape, |_| ()).unwrap().on(&two);
+        stays_put(1, &what, || real.apply_in_place(x));
+        let mut complex = Filter::new(shape, &vec![Complex::ONE; fft.len()]).unwrap().on(&two);
+        stays_put(1, &what, || complex.apply_in_place(&mut z[..x.len()]));
+    }
+    let (mut convolver, mut y) = (Convolver::new(&x[..200_000]).unwrap(), x.clone());
+    stays_put(0, "a stream", || {
+        x.chunks(77).zip(y.chunks_mut(77)).try_for_each(|(x, y)| convolver.process(x, y))
+    });
 }
 
 fn no_product_allocates_on_any_thread() {
@@ -223,6 +252,7 @@ fn main() {
     run!(
         no_call_after_the_first_allocates_on_any_thread,
         no_product_allocates_on_any_thread,
+        no_real_transform_filter_or_stream_allocates,
         working_memory_is_what_the_plan_says_and_within_its_limits
     );
     #[cfg(target_os = "linux")]

@@ -9,10 +9,13 @@
 
 mod bluestein;
 mod butterfly;
+mod chain;
 mod complex;
 mod compound;
+mod convolver;
 mod cuts;
 mod factors;
+mod filter;
 mod gains;
 mod gathered;
 mod lanes;
@@ -23,6 +26,7 @@ mod pfftc;
 mod pipeline;
 mod planner;
 mod points;
+mod real;
 mod roots;
 mod schedule;
 mod strip;
@@ -31,11 +35,14 @@ mod tour;
 mod trips;
 mod turn;
 
+pub use convolver::Stream;
 pub use factors::next_fast_len;
+pub use filter::{Bins, Response, plan_filter};
 pub use pfa::{Steps, Variant};
 pub use pfftc::Thesis;
 pub use planner::{packed, plan};
 pub use points::Points;
+pub use real::plan_real;
 pub use schedule::{Batch, Host, Schedule};
 pub use table::{Memory, ask_for, table};
 pub use tour::Axis;

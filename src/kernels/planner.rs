@@ -17,13 +17,26 @@ const SHORT: usize = 127;
 
 /// Plans the transform of the marked axes. No two indices share a point of the output.
 pub fn plan<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedule<T>>> {
-    let few = plan_for(axes, host)?;
-    // A short line alone cannot fill the lanes by one method, and many of them can by another.
-    if axes.iter().map(|axis| axis.len).product::<usize>() > SHORT {
+    let points = axes.iter().map(|axis| axis.len).product();
+    by_count(points, host, |host| Ok([plan_for(axes, host)?])).map(|[schedule]| schedule)
+}
+
+/// The schedules that `plan` makes for arrays of `points`. A short line alone cannot fill the lanes by
+/// one method, and many of them can by another, so it is planned for both.
+pub fn by_count<T: Real, const N: usize>(
+    points: usize,
+    host: Host,
+    plan: impl Fn(Host) -> Result<[Box<dyn Schedule<T>>; N]>,
+) -> Result<[Box<dyn Schedule<T>>; N]> {
+    let few = plan(host)?;
+    if points > SHORT {
         return Ok(few);
     }
-    let many = plan_for(axes, Host { count: 4 * MANY, ..host })?;
-    Ok(if many.to_string() == few.to_string() { few } else { Box::new(ByCount { few, many }) })
+    let mut many = plan(Host { count: 4 * MANY, ..host })?.into_iter();
+    Ok(few.map(|few| match many.next() {
+        Some(many) if many.to_string() != few.to_string() => Box::new(ByCount { few, many }),
+        _ => few,
+    }))
 }
 
 fn plan_for<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedule<T>>> {

@@ -117,11 +117,7 @@ impl<T: Float> Fft<T> {
             ),
             None => {
                 Error::check_size("the output", points, room)?;
-                let count = if points == len { 1 } else { points / len };
-                if count * len != points {
-                    return Err(Error::Batch { len, got: points });
-                }
-                (count, input, output)
+                (Error::check_batch(len, points)?, input, output)
             }
         };
         let batch = self.batch(direction, count, input, output);

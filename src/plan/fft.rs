@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::float::{Choice, Paper};
-use super::shape::Geometry;
 use super::{Float, Norm, Shape};
 use crate::kernels::{Memory, Schedule, Thesis, Variant};
 use crate::{Error, Result, Runtime, Simd};
@@ -59,9 +58,7 @@ impl<T: Float> Fft<T> {
     ///
     /// Also if this CPU lacks it.
     pub fn with_simd(shape: impl Shape, simd: Simd) -> Result<Self> {
-        let geometry = Geometry::new(shape.lens())?;
-        simd.check()?;
-        Self::planned(Choice { geometry, simd, runtime: None, paper: None }, Norm::default())
+        Self::planned(Choice::new(shape.lens(), simd)?, Norm::default())
     }
 
     /// Plans transforms of a row-major array along some of its axes.
@@ -79,15 +76,12 @@ impl<T: Float> Fft<T> {
     ///
     /// As [`new`](Self::new), or if the shape has no such axis, or one is named twice.
     pub fn along(shape: impl Shape, axes: &[usize]) -> Result<Self> {
-        let mut geometry = Geometry::new(shape.lens())?;
-        geometry.choose(axes)?;
-        Self::planned(
-            Choice { geometry, simd: Simd::detect()?, runtime: None, paper: None },
-            Norm::default(),
-        )
+        let mut choice = Choice::new(shape.lens(), Simd::detect()?)?;
+        choice.geometry.choose(axes)?;
+        Self::planned(choice, Norm::default())
     }
 
-    fn planned(choice: Choice, norm: Norm) -> Result<Self> {
+    pub(super) fn planned(choice: Choice, norm: Norm) -> Result<Self> {
         let schedule = match (T::schedule(&choice), choice.paper, &choice.runtime) {
             // Its SPEs may be yet to come.
             (lonely @ Err(Error::Range { .. }), Some(Paper::Partitions(_)), None) => lonely,
@@ -102,6 +96,17 @@ impl<T: Float> Fft<T> {
         drop(schedule);
         change(&mut choice)?;
         Self::planned(choice, norm)
+    }
+
+    /// A plan with the same tables, on a runtime with the same bus.
+    pub(super) fn fork(&self, runtime: Option<&Runtime>) -> Self {
+        let schedule =
+            self.schedule.as_deref().map_err(Error::clone).and_then(|it| it.fork(runtime));
+        Self {
+            choice: Choice { runtime: runtime.cloned(), ..self.choice.clone() },
+            schedule,
+            ..*self
+        }
     }
 
     /// Changes the axes that are transformed. [`along`](Self::along) saves planning the others first,
@@ -135,8 +140,7 @@ impl<T: Float> Fft<T> {
     /// Sets the scaling. The default scales the inverse by 1/n, for the n points of the transformed axes.
     #[must_use]
     pub fn norm(self, norm: Norm) -> Self {
-        let factors = norm.factors(self.choice.geometry.transformed());
-        Self { norm, factors: factors.map(|factor| factor.map(T::nearest)), ..self }
+        Self { norm, factors: norm.factors(self.choice.geometry.transformed()), ..self }
     }
 
     /// Runs on the SPEs of `runtime`. Results have the same bits however many there are.
@@ -145,10 +149,9 @@ impl<T: Float> Fft<T> {
     /// of 1 MiB or more, and the calling thread works too. On the DMA bus it always uses them all.
     #[must_use]
     pub fn on(mut self, runtime: &Runtime) -> Self {
-        let was_dma = self.choice.host().is_dma();
-        self.choice.runtime = Some(runtime.clone());
+        let is_same_bus = self.choice.move_to(runtime);
         let schedule = match self.schedule {
-            Ok(schedule) if was_dma == self.choice.host().is_dma() => schedule.fork(Some(runtime)),
+            Ok(schedule) if is_same_bus => schedule.fork(Some(runtime)),
             unfit => {
                 drop(unfit);
                 T::schedule(&self.choice)
@@ -221,7 +224,7 @@ impl<T> Fft<T> {
         self.schedule.as_ref().map(|schedule| schedule.memory()).unwrap_or_default()
     }
 
-    fn recipe(&self) -> &dyn fmt::Display {
+    pub(super) fn recipe(&self) -> &dyn fmt::Display {
         match &self.schedule {
             Ok(schedule) => schedule,
             Err(error) => error,
@@ -231,9 +234,7 @@ impl<T> Fft<T> {
 
 impl<T: Float> Clone for Fft<T> {
     fn clone(&self) -> Self {
-        let fork = |schedule: &dyn Schedule<T>| schedule.fork(self.choice.runtime.as_ref());
-        let schedule = self.schedule.as_deref().map_err(Error::clone).and_then(fork);
-        Self { choice: self.choice.clone(), schedule, ..*self }
+        self.fork(self.choice.runtime.as_ref())
     }
 }
 

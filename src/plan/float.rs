@@ -1,8 +1,12 @@
 //! The two precisions.
 
+use num_complex::Complex;
+
 use super::shape::Geometry;
 use crate::kernels::matmul::{self, Efforts, Matrix, Multiplier, Product};
-use crate::kernels::{Host, Schedule, Steps, Thesis, Variant, ask_for, plan};
+use crate::kernels::{
+    Host, Response, Schedule, Steps, Stream, Thesis, Variant, ask_for, plan, plan_filter, plan_real,
+};
 use crate::simd::{Real, Simd};
 use crate::spe::Runtime;
 use crate::{Error, Result};
@@ -41,6 +45,25 @@ pub enum Paper {
 }
 
 impl Choice {
+    /// The default schedule of a packed array, on the calling thread.
+    pub fn new(shape: &[usize], simd: Simd) -> Result<Self> {
+        let geometry = Geometry::new(shape)?;
+        simd.check()?;
+        Ok(Self { geometry, simd, runtime: None, paper: None })
+    }
+
+    /// The same for another array.
+    pub fn of(&self, geometry: Geometry) -> Self {
+        Self { geometry, runtime: self.runtime.clone(), ..*self }
+    }
+
+    /// Sets the runtime, and returns whether the bus is the same as before.
+    pub fn move_to(&mut self, runtime: &Runtime) -> bool {
+        let was_dma = self.host().is_dma();
+        self.runtime = Some(runtime.clone());
+        was_dma == self.host().is_dma()
+    }
+
     pub fn host(&self) -> Host<'_> {
         Host { simd: self.simd, runtime: self.runtime.as_ref(), count: 1 }
     }
@@ -68,51 +91,53 @@ impl Choice {
     }
 }
 
-/// The way in to the kernels. It is not generic, so they are compiled here and not in users' crates.
-pub trait Compiled: Sized {
-    fn schedule(choice: &Choice) -> Result<Box<dyn Schedule<Self>>>;
+type Boxed<T> = Box<dyn Schedule<T>>;
 
-    /// # Safety
-    ///
-    /// The contract of the kernels.
-    unsafe fn multiply(
-        on: &mut Multiplier,
-        product: &Product<Self>,
-        efforts: Efforts,
-    ) -> Result<()>;
-
-    /// # Safety
-    ///
-    /// The contract of the kernels.
-    unsafe fn convert(simd: Simd, from: &Matrix<Self>, to: &Matrix<Self>);
-}
-
+/// Defines `Compiled` from the signatures and bodies of its functions.
 macro_rules! compiled {
-    ($real:ty) => {
-        impl Compiled for $real {
-            #[inline(never)]
-            fn schedule(choice: &Choice) -> Result<Box<dyn Schedule<Self>>> {
-                choice.schedule()
-            }
+    ($([$($unsafe:tt)?] fn $name:ident $parameters:tt -> $result:ty $body:block)+) => {
+        /// The ways in to the kernels. They are not generic, so the kernels are compiled here and not in
+        /// users' crates. The unsafe ones have the kernels' contract.
+        #[allow(clippy::missing_safety_doc, reason = "it is the same for all")]
+        pub trait Compiled: Sized {
+            $($($unsafe)? fn $name $parameters -> $result;)+
+        }
 
-            #[inline(never)]
-            unsafe fn multiply(
-                on: &mut Multiplier,
-                product: &Product<Self>,
-                efforts: Efforts,
-            ) -> Result<()> {
-                // SAFETY: the caller's promise.
-                unsafe { on.run(product, efforts) }
-            }
+        impl Compiled for f32 {
+            $(#[inline(never)] $($unsafe)? fn $name $parameters -> $result $body)+
+        }
 
-            #[inline(never)]
-            unsafe fn convert(simd: Simd, from: &Matrix<Self>, to: &Matrix<Self>) {
-                // SAFETY: the caller's promise.
-                unsafe { matmul::convert(simd, from, to) }
-            }
+        impl Compiled for f64 {
+            $(#[inline(never)] $($unsafe)? fn $name $parameters -> $result $body)+
         }
     };
 }
 
-compiled!(f32);
-compiled!(f64);
+compiled! {
+    [] fn schedule(choice: &Choice) -> Result<Boxed<Self>> {
+        choice.schedule()
+    }
+    [] fn real(half: usize, host: Host) -> Result<[Boxed<Self>; 2]> {
+        plan_real(half, host)
+    }
+    [] fn filter(len: usize, is_real: bool, by: &Response<Self>, host: Host) -> Result<Option<Boxed<Self>>> {
+        plan_filter(len, is_real, by, host)
+    }
+    [] fn respond(response: &Response<Self>, spectrum: &mut [Complex<Self>], simd: Simd) -> () {
+        response.apply(spectrum, simd)
+    }
+    [] fn stream(taps: &[Self], width: usize, simd: Simd) -> Result<Stream<Self>> {
+        Stream::new(taps, width, simd)
+    }
+    [] fn process(stream: &mut Stream<Self>, samples: &mut [Self]) -> () {
+        stream.process(samples)
+    }
+    [unsafe] fn multiply(on: &mut Multiplier, product: &Product<Self>, efforts: Efforts) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { on.run(product, efforts) }
+    }
+    [unsafe] fn convert(simd: Simd, from: &Matrix<Self>, to: &Matrix<Self>) -> () {
+        // SAFETY: the caller's promise.
+        unsafe { matmul::convert(simd, from, to) }
+    }
+}

@@ -1,5 +1,7 @@
 //! Where the factor 1/n goes.
 
+use crate::simd::Real;
+
 /// Which direction of a transform is scaled, with numpy's names.
 ///
 /// ```
@@ -25,13 +27,14 @@ pub enum Norm {
 
 impl Norm {
     /// The factors of the forward and the inverse transform, where there is one.
-    pub(super) fn factors(self, n: usize) -> [Option<f64>; 2] {
+    pub(super) fn factors<T: Real>(self, n: usize) -> [Option<T>; 2] {
         let whole = 1.0 / n as f64;
-        match self {
+        let factors = match self {
             Self::Backward => [None, Some(whole)],
             Self::Ortho => [Some(whole.sqrt()); 2],
             Self::Forward => [Some(whole), None],
             Self::None => [None; 2],
-        }
+        };
+        factors.map(|factor| factor.map(T::nearest))
     }
 }

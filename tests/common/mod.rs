@@ -84,6 +84,30 @@ pub fn both_ways<T: Sample>(fft: &mut Fft<T>, input: &[Complex<T>]) -> [Vec<Comp
     })
 }
 
+/// The bound on the relative error of a transform of so many points.
+pub fn bound<T: Sample>(mut points: usize) -> f64 {
+    let mut is_made_of = |primes: &[usize]| {
+        for &prime in primes {
+            while points.is_multiple_of(prime) {
+                points /= prime;
+            }
+        }
+        points == 1
+    };
+    T::BOUNDS[if is_made_of(&[2]) { 0 } else { 2 - usize::from(is_made_of(&[3, 5, 7, 11, 13])) }]
+}
+
+/// Random real or complex samples.
+pub fn signal<T: Sample, S: cellrt::Sample<Real = T>>(len: usize, seed: u64) -> Vec<S> {
+    bytemuck::cast_slice(&noise::<T>(len, seed))[..len].to_vec()
+}
+
+/// Real or complex samples as complex ones.
+pub fn points<T: Sample, S: cellrt::Sample<Real = T>>(samples: &[S]) -> Vec<Complex<T>> {
+    let parts = bytemuck::cast_slice::<S, T>(samples).chunks(size_of::<S>() / size_of::<T>());
+    parts.map(|parts| Complex::new(parts[0], parts.get(1).copied().unwrap_or(T::of(0.0)))).collect()
+}
+
 /// An input and both its exact transforms.
 pub struct Case<T> {
     pub input: Vec<Complex<T>>,
@@ -101,19 +125,9 @@ impl<T: Sample> Case<T> {
         let points = shape.iter().product::<usize>();
         let input = noise(points * count, points as u64);
         let forward = reference::Reference::forward(&input, shape, axes);
-        let mut rest = axes.iter().map(|&axis| shape[axis]).product::<usize>();
-        let mut is_made_of = |primes: &[usize]| {
-            for &prime in primes {
-                while rest.is_multiple_of(prime) {
-                    rest /= prime;
-                }
-            }
-            rest == 1
-        };
-        let kind =
-            if is_made_of(&[2]) { 0 } else { 2 - usize::from(is_made_of(&[3, 5, 7, 11, 13])) };
         let inverse = forward.reversed(shape, axes);
-        Self { exact: [forward, inverse], input, bound: T::BOUNDS[kind] }
+        let bound = bound::<T>(axes.iter().map(|&axis| shape[axis]).product());
+        Self { exact: [forward, inverse], input, bound }
     }
 
     /// Checks a forward and an inverse result against the bound, and returns the larger error.

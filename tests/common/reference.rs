@@ -127,8 +127,21 @@ impl Reference {
         shape: &[usize],
         axes: &[usize],
     ) -> Self {
-        let widen = |z: &Complex<T>| [z.re, z.im].map(|part| Wide(part.into(), 0.0));
-        Self(input.iter().map(widen).collect()).along(shape, axes, |n| {
+        Self::of(input).transformed(shape, axes)
+    }
+
+    /// The points themselves.
+    pub fn of<T: Copy + Into<f64>>(points: &[Complex<T>]) -> Self {
+        Self(points.iter().map(|z| [z.re, z.im].map(|part| Wide(part.into(), 0.0))).collect())
+    }
+
+    /// The nearest points in a precision.
+    pub fn rounded<T>(&self, round: fn(f64) -> T) -> Vec<Complex<T>> {
+        self.0.iter().map(|[re, im]| Complex::new(round(re.0), round(im.0))).collect()
+    }
+
+    fn transformed(self, shape: &[usize], axes: &[usize]) -> Self {
+        self.along(shape, axes, |n| {
             let roots = roots(n);
             move |line| transform(&line, &roots)
         })
@@ -142,6 +155,30 @@ impl Reference {
             }
         };
         self.clone().along(shape, axes, reverse)
+    }
+
+    /// The same spectra with only the bins that a real transform keeps along `axis`.
+    pub fn halved(&self, shape: &[usize], axis: usize) -> Self {
+        let row = shape[axis + 1..].iter().product::<usize>();
+        let kept =
+            self.0.chunks(shape[axis] * row).map(|slab| &slab[..(shape[axis] / 2 + 1) * row]);
+        Self(kept.flatten().copied().collect())
+    }
+
+    /// The inverse transform along all axes of these spectra times `gains`.
+    pub fn filtered(&self, gains: &Self, shape: &[usize]) -> Self {
+        let product = self.0.iter().zip(gains.0.iter().cycle()).map(|(&z, &gain)| times(z, gain));
+        let axes: Vec<_> = (0..shape.len()).collect();
+        Self(product.collect()).transformed(shape, &axes).reversed(shape, &axes)
+    }
+
+    /// Samples `wanted` of the linear convolution, by direct sums.
+    pub fn convolution(&self, taps: &Self, wanted: impl Iterator<Item = usize>) -> Self {
+        let sum = |t: usize| {
+            let terms = (t + 1).saturating_sub(self.0.len())..taps.0.len().min(t + 1);
+            terms.fold([Wide(0.0, 0.0); 2], |sum, j| plus(sum, times(taps.0[j], self.0[t - j])))
+        };
+        Self(wanted.map(sum).collect())
     }
 
     /// Maps each line along each of `axes`, by what `plan` gives for its length.

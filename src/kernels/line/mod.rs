@@ -14,7 +14,17 @@ pub use method::{Method, convolution_len};
 
 /// The arithmetic of one length, behind the choice of back end.
 pub trait Line<T>: Send + Sync + fmt::Display {
+    /// The stage's name in a trace.
+    fn name(&self) -> &'static str {
+        "transform"
+    }
+
     fn len(&self) -> usize;
+
+    /// The points of its input and of its output.
+    fn lens(&self) -> [usize; 2] {
+        [self.len(); 2]
+    }
 
     /// The reals of local store that [`transform`](Self::transform) needs.
     fn scratch(&self) -> usize;

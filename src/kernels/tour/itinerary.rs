@@ -114,6 +114,14 @@ impl<T: Real> Itinerary<T> {
         Ok(own)
     }
 
+    /// One trip, of rows that follow each other.
+    pub fn of_line(line: Arc<dyn Line<T>>, host: Host) -> Self {
+        let (points, per_piece) = (line.len(), per_piece(&*line, host));
+        let trips: Vec<Box<dyn Trip<T>>> =
+            vec![Box::new(Lines::new(line.clone(), Vec::new(), false, host))];
+        Self { trips, blocks: None, via: Via::Output, points, line: Some((line, per_piece)) }
+    }
+
     pub fn bytes(&self) -> usize {
         self.points * 2 * size_of::<T>()
     }

@@ -21,17 +21,24 @@ pub struct Lines<T> {
     per_piece: usize,
 }
 
-/// The arithmetic of `rows` lines of `n` points, if a local store holds it and its tiles.
+/// The bytes that double buffering both ways takes for pieces of `points`.
+fn tiles<T>(points: usize, host: Host) -> usize {
+    if host.is_dma() { 4 * (points * 2 * size_of::<T>() + 2 * LINE) } else { 0 }
+}
+
+/// Whether a local store holds a line's scratch and its tiles.
+pub fn fits<T>(line: &dyn Line<T>, host: Host) -> bool {
+    let [from, to] = line.lens();
+    let tiles = tiles::<T>(per_piece(line, host) * from.max(to), host);
+    (line.scratch() * size_of::<T>()).next_multiple_of(LINE) + tiles <= LOCAL_STORE_BYTES
+}
+
+/// The arithmetic of `rows` lines of `n` points, if it fits.
 pub fn fitting<T: Real>(n: usize, rows: usize, host: Host) -> Result<Option<Arc<dyn Line<T>>>> {
-    let tiles = |lines: usize| {
-        if host.is_dma() { 4 * (lines * n * 2 * size_of::<T>() + 2 * LINE) } else { 0 }
-    };
-    let method = Method::choose::<T>(n, rows, host.simd).filter(|_| tiles(1) < LOCAL_STORE_BYTES);
+    let method =
+        Method::choose::<T>(n, rows, host.simd).filter(|_| tiles::<T>(n, host) < LOCAL_STORE_BYTES);
     let line = method.map(|method| method.build::<T>(n, host.simd)).transpose()?;
-    Ok(line.filter(|line| {
-        (line.scratch() * size_of::<T>()).next_multiple_of(LINE) + tiles(per_piece(&**line, host))
-            <= LOCAL_STORE_BYTES
-    }))
+    Ok(line.filter(|line| fits(&**line, host)))
 }
 
 /// The lines in a piece. Large pieces make up for finding the next; on the DMA bus small ones start
@@ -44,19 +51,19 @@ pub fn per_piece<T>(line: &dyn Line<T>, host: Host) -> usize {
 impl<T: Real> Lines<T> {
     /// The lines of `dims`, outermost first. `in_blocks` keeps each run of the innermost apart.
     pub fn new(line: Arc<dyn Line<T>>, mut dims: Vec<Dim>, in_blocks: bool, host: Host) -> Self {
-        let n = line.len();
-        let mut across = dims.pop().unwrap_or(Dim { len: 1, from: n, to: n, twiddle: 0 });
+        let [from, to] = line.lens();
+        let mut across = dims.pop().unwrap_or(Dim { len: 1, from, to, twiddle: 0 });
         if !in_blocks {
             across = across.widened(&mut dims);
         }
-        let spans_batch = !in_blocks && dims.is_empty() && [across.from, across.to] == [n; 2];
+        let spans_batch = !in_blocks && dims.is_empty() && [across.from, across.to] == [from, to];
         Self { across, spans_batch, per_piece: per_piece(&*line, host), line, loops: Loops(dims) }
     }
 }
 
 impl<T: Real> Trip<T> for Lines<T> {
     fn name(&self) -> &'static str {
-        "transform"
+        self.line.name()
     }
 
     fn pieces(&self, count: usize) -> usize {
@@ -83,8 +90,13 @@ impl<T: Real> Trip<T> for Lines<T> {
             (lines.count, index) = (len, index % each);
         }
         let part = lines.part(index * self.per_piece, self.per_piece);
-        let window = |at| Window { at, rows: part.count, len: self.line.len() };
-        Piece { source: window(part.inputs()), target: window(part.outputs().rows), key: 0 }
+        let (window, [from, to]) =
+            (|at, len| Window { at, rows: part.count, len }, self.line.lens());
+        Piece {
+            source: window(part.inputs(), from),
+            target: window(part.outputs().rows, to),
+            key: 0,
+        }
     }
 
     unsafe fn compute(

@@ -12,7 +12,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::line::Line;
-use super::schedule::{Batch, Schedule};
+use super::schedule::{Batch, Host, Schedule};
 use super::table::Memory;
 use crate::Result;
 use crate::eib::{Arena, Bus, Prefetch};
@@ -24,6 +24,12 @@ pub use itinerary::{Axis, Itinerary};
 use itinerary::{CACHED_BYTES, Via};
 use journey::Journey;
 pub use journey::SHARE_BYTES;
+pub use lines::{fits, fitting};
+
+/// The tour of a line that [`fits`].
+pub fn of_line<T: Real>(line: Arc<dyn Line<T>>, host: Host) -> Box<dyn Schedule<T>> {
+    Box::new(Tour::new(Arc::new(Itinerary::of_line(line, host)), host.runtime))
+}
 
 pub struct Tour<T> {
     itinerary: Arc<Itinerary<T>>,
