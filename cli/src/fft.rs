@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use cellrt::{Complex, Fft, MAX_SPES, Runtime, Simd};
+use cellrt::{Complex, Fft, MAX_SPES, RealFft, Runtime, Simd};
 
 use crate::machine::Machine;
-use crate::npy::{self, Input, Precision};
+use crate::npy::{self, Element, Input, Precision};
 use crate::output::Output;
 use crate::trace::{Trace, traced};
 
@@ -15,12 +15,18 @@ pub struct Arguments {
     /// An array of real or complex numbers, of any shape
     #[arg(value_name = "IN.npy")]
     input: PathBuf,
-    /// The result: complex64 for float16, float32 and complex64 input, otherwise complex128
+    /// The result: in single precision for float16, float32 and complex64 input, otherwise in double
     #[arg(short, long, value_name = "OUT.npy")]
     output: PathBuf,
     /// The inverse transform, scaled by 1/n
     #[arg(long)]
     inverse: bool,
+    /// Real samples to the n/2 + 1 bins along the axis that is named last, or with --inverse back
+    #[arg(long, conflicts_with_all = ["steps", "partitions"])]
+    real: bool,
+    /// The samples along that axis in a real inverse [default: the even number]
+    #[arg(long, value_name = "N", requires_all = ["real", "inverse"])]
+    len: Option<usize>,
     /// The axes to transform, separated by commas; -1 is the last [default: -1, or -2,-1 with --steps]
     #[arg(long, value_name = "0,1", value_delimiter = ',', allow_hyphen_values = true)]
     axes: Vec<isize>,
@@ -76,16 +82,30 @@ impl Arguments {
         Ok(axes)
     }
 
-    /// The plan for the axes from the first transformed one on. Those before it are a batch.
+    /// The shape of the samples of a real transform, and that of its bins.
+    fn real_shapes(&self, shape: &[usize], axis: usize) -> Result<[Vec<usize>; 2]> {
+        let ([mut samples, mut bins], len) = ([shape.to_vec(), shape.to_vec()], shape[axis]);
+        if !self.inverse {
+            bins[axis] = len / 2 + 1;
+            return Ok([samples, bins]);
+        }
+        let n = self.len.unwrap_or((len - 1).saturating_mul(2).max(1));
+        ensure!(
+            n > 0 && n / 2 + 1 == len,
+            "--len {n} does not go with the {len} bins of axis {axis}"
+        );
+        samples[axis] = n;
+        Ok([samples, bins])
+    }
+
     fn plan<T: Precision>(
         &self,
         shape: &[usize],
         axes: &[usize],
         runtime: &Runtime,
     ) -> Result<Fft<T>> {
-        let first = axes.iter().copied().min().unwrap_or(0);
-        let axes: Vec<_> = axes.iter().map(|axis| axis - first).collect();
-        let mut fft = Fft::along(&shape[first..], &axes)?;
+        let (shape, axes) = without_batch(shape, axes);
+        let mut fft = Fft::along(shape, &axes)?;
         if let Some(steps) = self.steps {
             fft = fft.steps(steps as usize).context("--steps")?;
         }
@@ -94,6 +114,12 @@ impl Arguments {
         }
         Ok(fft.on(runtime))
     }
+}
+
+/// The shape and the axes from the first transformed one on. Those before it are a batch.
+fn without_batch<'a>(shape: &'a [usize], axes: &[usize]) -> (&'a [usize], Vec<usize>) {
+    let first = axes.iter().copied().min().unwrap_or(0);
+    (&shape[first..], axes.iter().map(|axis| axis - first).collect())
 }
 
 /// Checks the flags and paths before it reads the data, and plans only for data that is really there.
@@ -113,6 +139,21 @@ where
     })?;
     let output = Output::check(&arguments.output).with_context(|| arguments.writing())?;
     let trace = arguments.trace.as_deref().map(Trace::check).transpose()?;
+    if arguments.real {
+        let shapes =
+            arguments.real_shapes(&shape, axes[axes.len() - 1]).with_context(transforming)?;
+        let plan = || {
+            let (shape, axes) = without_batch(&shapes[0], &axes);
+            let fft = RealFft::<T>::along(shape, &axes).with_context(transforming)?.on(&runtime);
+            arguments.verbose.then(|| eprintln!("{fft:?}"));
+            Ok(fft)
+        };
+        let files = (input, output, trace);
+        return match arguments.inverse {
+            true => real(arguments, files, &shapes[0], plan, RealFft::inverse),
+            false => real(arguments, files, &shapes[1], plan, RealFft::forward),
+        };
+    }
     let mut data = input.read().with_context(|| arguments.reading())?;
     let plan = (!data.is_empty()).then(|| arguments.plan::<T>(&shape, &axes, &runtime));
     let mut fft = plan.transpose().with_context(transforming)?;
@@ -126,4 +167,19 @@ where
     };
     traced(trace, transform)?;
     output.write(|file| npy::write(file, &shape, &data)).with_context(|| arguments.writing())
+}
+
+/// One direction of a real transform, whose result has `shape`.
+fn real<T: Precision, From: Element, To: Element + npyz::AutoSerialize>(
+    arguments: &Arguments,
+    (input, output, trace): (Input, Output, Option<Trace>),
+    shape: &[usize],
+    plan: impl Fn() -> Result<RealFft<T>>,
+    transform: impl Fn(&mut RealFft<T>, &[From], &mut [To]) -> cellrt::Result<()>,
+) -> Result<()> {
+    let data = input.read().with_context(|| arguments.reading())?;
+    let mut fft = (!data.is_empty()).then(plan).transpose()?;
+    let mut result = npy::zeros(if data.is_empty() { 0 } else { shape.iter().product() })?;
+    traced(trace, || fft.as_mut().map_or(Ok(()), |fft| transform(fft, &data, &mut result)))?;
+    output.write(|file| npy::write(file, shape, &result)).with_context(|| arguments.writing())
 }

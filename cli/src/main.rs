@@ -10,6 +10,8 @@ mod output;
 mod plot;
 mod probe;
 mod results;
+mod section;
+mod study;
 mod trace;
 
 use std::path::PathBuf;
@@ -35,6 +37,8 @@ enum Command {
     Barriers(barriers::Arguments),
     /// Measure this host's flops, message latency and DMA bandwidth, beside the Cell's
     Probe(probe::Arguments),
+    /// Time FFTs by size, by batch and chain, and with work between forward and inverse
+    Study(study::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -44,6 +48,7 @@ fn main() -> ExitCode {
         Command::Matmul(arguments) => matmul::run(&arguments),
         Command::Barriers(arguments) => barriers::run(&arguments),
         Command::Probe(arguments) => probe::run(&arguments),
+        Command::Study(arguments) => study::run(&arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

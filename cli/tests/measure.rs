@@ -1,5 +1,7 @@
 //! The commands that measure: `barriers` and `probe`.
 
+mod common;
+
 use std::process::Command;
 
 use serde_json::Value;
@@ -88,4 +90,25 @@ fn the_probe_measures_every_pair_and_block_size() {
         assert!(plot.contains(&section["title"].as_str().unwrap().into()));
     }
     assert!(run("probe").out.contains("SPE 0, SPE 1"));
+}
+
+#[test]
+fn the_study_has_its_three_experiments() {
+    let folder = common::Folder::with(&[]);
+    let output = folder.command("study --points 100 --json --plot s.svg").output().unwrap();
+    let study: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    for (index, (name, rows)) in
+        [("latency", 11), ("issue", 6), ("multiplies", 9)].into_iter().enumerate()
+    {
+        let (section, is_measured) = (&study["sections"][index], |it: &serde_json::Value| {
+            it["values"][1].as_f64() > Some(0.0)
+        });
+        let all = section["rows"].as_array().unwrap();
+        assert!(
+            section["name"] == name && all.len() == rows && all.iter().all(is_measured),
+            "{section}"
+        );
+    }
+    roxmltree::Document::parse(&String::from_utf8(folder.bytes("s.svg")).unwrap()).unwrap();
+    folder.refuses(&mut folder.command("study --points 1"), "is not in 2..=");
 }

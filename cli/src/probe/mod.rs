@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::plot::{Chart, Style};
 use crate::results::{Flags, Results};
+use crate::section::{Row, Section};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,32 +28,6 @@ struct Probe {
     spes: usize,
     cores: usize,
     sections: [Section; 4],
-}
-
-/// A table, and a chart.
-#[derive(Serialize)]
-struct Section {
-    name: &'static str,
-    title: &'static str,
-    unit: &'static str,
-    /// What each of a row's values is.
-    series: &'static [&'static str],
-    rows: Vec<Row>,
-    note: String,
-    #[serde(skip)]
-    style: Style,
-}
-
-#[derive(Serialize)]
-struct Row {
-    label: String,
-    values: Vec<Option<f64>>,
-}
-
-impl Row {
-    fn new(label: impl Into<String>, values: impl IntoIterator<Item = Option<f64>>) -> Self {
-        Self { label: label.into(), values: values.into_iter().collect() }
-    }
 }
 
 fn size(bytes: usize) -> String {
@@ -122,35 +97,10 @@ impl Results for Probe {
         if spes > cores {
             writeln!(out, "SPEs outnumber cores, so some latencies are the scheduler's.")?;
         }
-        for Section { title, unit, series, rows, note, .. } in &self.sections {
-            let heads: String = series.iter().map(|name| format!(" {name:>13}")).collect();
-            writeln!(out, "\n{title}\n{unit:<18}{heads}")?;
-            for Row { label, values } in rows {
-                let cell = |value: &Option<f64>| match value {
-                    Some(value) => format!(" {value:>13.1}"),
-                    None => format!(" {:>13}", "-"),
-                };
-                writeln!(out, "{label:<18}{}", values.iter().map(cell).collect::<String>())?;
-            }
-            writeln!(out, "{note}")?;
-        }
-        Ok(())
+        self.sections.iter().try_for_each(|section| section.write(out, 1))
     }
 
     fn charts(&self) -> Vec<Chart> {
-        let chart = |section: &Section| {
-            let column = |i: usize| section.rows.iter().map(|row| row.values[i]).collect();
-            Chart {
-                title: section.title.into(),
-                unit: section.unit,
-                columns: section.rows.iter().map(|row| row.label.clone()).collect(),
-                series: (0..)
-                    .zip(section.series)
-                    .map(|(i, &name)| (name.into(), column(i)))
-                    .collect(),
-                style: section.style,
-            }
-        };
-        self.sections.iter().map(chart).collect()
+        self.sections.iter().map(Section::chart).collect()
     }
 }
