@@ -1,23 +1,25 @@
 //! Races cellrt against its peers, and prints the tables of docs/performance.md.
 //!
 //! `cargo bench --bench fft -- SECTION…` runs only the sections named. An argument such as `4096`,
-//! `480x640` or `64of512` (64 transforms of 512 points) races that one case.
+//! `480x640` or `64of512` (64 transforms of 512 points) races that one case, and
+//! `real600` one line of an even number of real samples.
 
+mod chains;
 mod cliffs;
 #[path = "../common/mod.rs"]
 mod common;
 mod papers;
 mod peers;
 mod race;
-#[allow(dead_code, reason = "the benchmark has no inverse")]
+#[allow(dead_code, reason = "the benchmark uses a part")]
 #[path = "../../tests/common/reference.rs"]
 mod reference;
 
 use std::time::Instant;
 
-use cellrt::{Fft, Runtime, Simd};
+use cellrt::{Fft, RealFft, Runtime, Simd};
 use common::{figure, header};
-use peers::{PEERS, Transform};
+use peers::{Input, PEERS, Transform};
 use race::Track;
 
 /// Transforms in the batch, and the shape of each.
@@ -47,11 +49,17 @@ const IMAGE: [Case; 7] = [
     (1, &[2520, 2520]),
 ];
 
-const SECTIONS: [(&str, fn()); 11] = [
+const REAL: [Case; 5] =
+    [(1, &[1024]), (1, &[4096]), (1, &[16384]), (1, &[48000]), (1, &[1_620_000])];
+
+const SECTIONS: [(&str, fn()); 14] = [
     ("latency", || against_peers(&LATENCY, false)),
     ("batch", || against_peers(&BATCH, false)),
     ("lengths", || against_peers(&LENGTHS, false)),
     ("image", || against_peers(&IMAGE, false)),
+    ("real", || race_all(&REAL, Input::Real, false)),
+    ("filter", chains::filter),
+    ("stream", chains::stream),
     ("fresh", || against_peers(&LATENCY, true)),
     ("others", || against_peers(&OTHERS, false)),
     ("calls", single_calls),
@@ -63,6 +71,10 @@ const SECTIONS: [(&str, fn()); 11] = [
 
 fn ours(mut fft: Fft<f32>) -> Transform {
     Box::new(move |input, output| fft.forward(input, output).unwrap())
+}
+
+fn ours_real(mut fft: RealFft<f32>) -> Transform {
+    Box::new(move |input, output| fft.forward(bytemuck::cast_slice(input), output).unwrap())
 }
 
 fn name((rows, shape): Case) -> String {
@@ -81,15 +93,22 @@ fn median(mut times: Vec<f64>) -> f64 {
 }
 
 fn against_peers(cases: &[Case], fresh: bool) {
+    race_all(cases, Input::Complex, fresh);
+}
+
+fn race_all(cases: &[Case], input: Input, fresh: bool) {
     header(&[&["Case", "cellrt"][..], &PEERS.map(|peer| peer.0), &["Copy", "Ratio"]].concat());
     let mut product = 1.0;
     for &(rows, shape) in cases {
-        let mut track = Track::new(shape, rows);
-        let mut contestants = vec![track.checked(ours(Fft::new(shape).unwrap()))];
+        let (mut track, own) = match input {
+            Input::Complex => (Track::new(shape, rows), ours(Fft::new(shape).unwrap())),
+            Input::Real => (Track::real(shape[0]), ours_real(RealFft::new(shape).unwrap())),
+        };
+        let mut contestants = vec![track.checked(own)];
         let present = PEERS.map(|(_, plan)| {
-            plan(shape, rows).map(|peer| contestants.push(track.checked(peer))).is_ok()
+            plan(shape, rows, input).map(|peer| contestants.push(track.checked(peer))).is_ok()
         });
-        contestants.push(Box::new(|input, output| output.copy_from_slice(input)));
+        contestants.push(Box::new(|input, output| output[..input.len()].copy_from_slice(input)));
         track.fresh = fresh;
         let [own, ref peers @ .., copy] = track.race(&mut contestants)[..] else { unreachable!() };
         let copy = if rows > 1 || shape.len() > 1 { figure(copy) } else { String::new() };
@@ -164,7 +183,7 @@ fn main() {
     common::find_peers();
     println!("f32, forward, out of place, {}. Times in µs.", Simd::detect().unwrap());
     for (name, plan) in PEERS {
-        if let Err(error) = plan(&[16], 1) {
+        if let Err(error) = plan(&[16], 1, Input::Complex) {
             println!("{name} is missing ({error}): run benches/install-peers.sh");
         }
     }
@@ -173,6 +192,9 @@ fn main() {
         let (rows, n) = text.split_once("of").unwrap_or(("1", text));
         rows.parse().ok().zip(n.split('x').map(|len| len.parse().ok()).collect::<Option<Vec<_>>>())
     };
+    for n in wanted.iter().filter_map(|text| text.strip_prefix("real")?.parse().ok()) {
+        race_all(&[(1, &[n])], Input::Real, false);
+    }
     let cases: Vec<_> = wanted.iter().filter_map(parse).collect();
     if !cases.is_empty() {
         println!();

@@ -21,18 +21,39 @@ pub struct Track {
     pub fresh: bool,
 }
 
+pub fn random(len: usize) -> Vec<Complex32> {
+    let mut random = fastrand::Rng::with_seed(len as u64);
+    (0..len).map(|_| Complex32::new(random.f32() - 0.5, random.f32() - 0.5)).collect()
+}
+
 impl Track {
     pub fn new(shape: &[usize], rows: usize) -> Self {
         let (n, axes) = (shape.iter().product::<usize>(), (0..shape.len()).collect::<Vec<_>>());
-        let mut random = fastrand::Rng::with_seed(n as u64);
-        let input: Vec<_> =
-            (0..n * rows).map(|_| Complex32::new(random.f32() - 0.5, random.f32() - 0.5)).collect();
+        let input = random(n * rows);
         Self {
             output: input.clone(),
             reference: Reference::forward(&input, shape, &axes),
             input,
             fresh: false,
         }
+    }
+
+    /// One line of `n` real samples, which is even.
+    pub fn real(n: usize) -> Self {
+        let (input, output) = (random(n / 2), random(n / 2 + 1));
+        let samples: Vec<Complex32> =
+            bytemuck::cast_slice::<_, f32>(&input).iter().map(Into::into).collect();
+        Self {
+            reference: Reference::forward(&samples, &[n], &[0]).halved(&[n], 0),
+            input,
+            output,
+            fresh: false,
+        }
+    }
+
+    pub fn filter(gains: &[Complex32], rows: usize) -> Self {
+        let track = Self::new(&[gains.len()], rows);
+        Self { reference: track.reference.filtered(&Reference::of(gains), &[gains.len()]), ..track }
     }
 
     /// Passes on a contestant whose output is right.
