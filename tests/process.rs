@@ -75,7 +75,7 @@ fn stays_put(warm_ups: usize, what: &str, mut call: impl FnMut() -> cellrt::Resu
 fn no_real_transform_filter_or_stream_allocates() {
     let (two, mut x, mut z) =
         (runtime(2, Bus::Direct), signal::<f32, f32>(600_000, 1), dirty(600_000));
-    for shape in [&[1024][..], &[1000], &[999], &[200_000], &[120, 250]] {
+    for shape in [&[1024][..], &[1000], &[999], &[65536], &[200_000], &[100_002], &[120, 250]] {
         let (mut fft, what) = (RealFft::new(shape).unwrap().on(&two), format!("{shape:?}"));
         let count = x.len() / fft.len();
         let (x, bins) = (&mut x[..count * fft.len()], count * fft.bins_len());

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use libloading::os::unix::{Library, RTLD_NOW};
+
 /// The machine drifts, so contestants take turns in many short rounds and each keeps its best.
 const ROUNDS: usize = 150;
 const ROUND: Duration = Duration::from_millis(2);
@@ -41,8 +43,16 @@ pub fn best(times: &[f64]) -> f64 {
 }
 
 /// The folder of the shared libraries that `benches/install-peers.sh` installs.
-pub fn folder() -> PathBuf {
+fn folder() -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "target", "peers", "lib"].iter().collect()
+}
+
+/// Loads one of them for good. MKL exports the symbols of FFTW and BLAS to all, so the others must
+/// bind to their own first.
+pub fn open(name: &str) -> Result<&'static Library, libloading::Error> {
+    let flags = RTLD_NOW | if name.contains("mkl") { 0 } else { libc::RTLD_DEEPBIND };
+    // SAFETY: each of them may be loaded at any time.
+    Ok(Box::leak(Box::new(unsafe { Library::open(Some(folder().join(name)), flags) }?)))
 }
 
 /// Intel's libraries find their own parts only through a variable that the loader reads at start-up.

@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 
 use num_complex::Complex32;
 
-use crate::common::folder;
+use crate::common::open;
 
 /// A planned forward transform of a batch, out of place.
 pub type Transform = Box<dyn FnMut(&[Complex32], &mut [Complex32])>;
@@ -30,7 +30,7 @@ type Pointer = *mut c_void;
 /// Looks up a C function with the given signature. Its library stays loaded.
 macro_rules! function {
     ($library:expr, $name:expr, fn($($argument:ty),* $(,)?) $(-> $result:ty)?) => {{
-        let library = Box::leak(Box::new(libloading::Library::new(folder().join($library))?));
+        let library = open($library)?;
         *library.get::<unsafe extern "C" fn($($argument),*) $(-> $result)?>($name)?
     }};
 }

@@ -3,9 +3,7 @@
 use std::error::Error;
 use std::ffi::{c_int, c_void};
 
-use libloading::os::unix::{Library, RTLD_NOW};
-
-use crate::common::folder;
+use crate::common::open;
 use crate::{Case, Number};
 
 /// `c = a·b`, where `c` is row-major.
@@ -20,17 +18,15 @@ pub const NAMES: [&str; 4] = ["OpenBLAS", "BLIS", "MKL", "gemm"];
 
 /// Each peer, or why it is missing.
 pub fn load<T: Number>() -> [Result<Peer<T>, Box<dyn Error>>; 4] {
-    // MKL exports the symbols of BLAS to all, so the others must bind to their own first.
-    let own = RTLD_NOW | libc::RTLD_DEEPBIND;
     [
-        blas("../blas/lib/libopenblas.so.0", own, "openblas_set_num_threads"),
-        blas("../blas/lib/libblis.so.4", own, "bli_thread_set_num_threads"),
-        blas("libmkl_rt.so.3", RTLD_NOW, "MKL_Set_Num_Threads"),
+        blas("../blas/lib/libopenblas.so.0", "openblas_set_num_threads"),
+        blas("../blas/lib/libblis.so.4", "bli_thread_set_num_threads"),
+        blas("libmkl_rt.so.3", "MKL_Set_Num_Threads"),
         Ok(gemm()),
     ]
 }
 
-fn blas<T: Number>(path: &str, flags: c_int, threads: &str) -> Result<Peer<T>, Box<dyn Error>> {
+fn blas<T: Number>(path: &str, threads: &str) -> Result<Peer<T>, Box<dyn Error>> {
     const ROW_MAJOR: c_int = 101;
     const PLAIN: c_int = 111;
     type Matrix = *const c_void;
@@ -40,9 +36,8 @@ fn blas<T: Number>(path: &str, flags: c_int, threads: &str) -> Result<Peer<T>, B
     );
     let name = if size_of::<T>() == 4 { "cblas_sgemm" } else { "cblas_dgemm" };
     // SAFETY: the signatures are those of cblas.h, and a thread count is an integer in a register.
-    // The library stays loaded.
     let (gemm, set_threads) = unsafe {
-        let library = Box::leak(Box::new(Library::open(Some(folder().join(path)), flags)?));
+        let library = open(path)?;
         (*library.get::<Gemm<T>>(name)?, *library.get::<extern "C" fn(usize)>(threads)?)
     };
     let multiply = move |case: Case, a: &[T], b: &[T], c: &mut [T]| {

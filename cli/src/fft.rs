@@ -39,7 +39,7 @@ pub struct Arguments {
     /// Write a timeline, for Perfetto or as a picture, and print its summary
     #[arg(long, value_name = "FILE.json|FILE.svg")]
     trace: Option<PathBuf>,
-    /// Print the plan's recipe and memory
+    /// Print the plan's recipe, and for a complex transform its memory
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]

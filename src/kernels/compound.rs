@@ -2,11 +2,16 @@
 
 use std::fmt;
 
+use parking_lot::Mutex;
+
 use super::schedule::{Batch, Schedule};
 use super::table::Memory;
+use super::tour::SHARE_BYTES;
 use crate::Result;
+use crate::eib::Bus;
 use crate::simd::Real;
-use crate::spe::Runtime;
+use crate::spe::{Runtime, Team};
+use crate::trace::Call;
 
 /// The first schedule writes the output, and the others go on in place there.
 pub struct Sequence<T>(pub Vec<Box<dyn Schedule<T>>>);
@@ -64,5 +69,68 @@ impl<T: Real> Schedule<T> for ByCount<T> {
 impl<T> fmt::Display for ByCount<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}, or in a batch of {MANY} or more, {}", self.few, self.many)
+    }
+}
+
+/// Has SPEs claim whole transforms of a batch, for a schedule that goes one by one with inner transforms
+/// of `points`. If those are long enough, the SPEs share each of them instead.
+pub fn dealt<T: Real>(
+    one: Box<dyn Schedule<T>>,
+    points: usize,
+    runtime: Option<&Runtime>,
+) -> Box<dyn Schedule<T>> {
+    let is_short = points * 2 * size_of::<T>() < SHARE_BYTES;
+    let runtime = runtime.filter(|runtime| is_short && runtime.bus() == Bus::Direct);
+    let team = runtime.map(|runtime| Team::new(0, Some(runtime.clone())));
+    Box::new(Dealt { one, points, team: team.filter(|team| team.size() > 1), forks: Vec::new() })
+}
+
+struct Dealt<T> {
+    one: Box<dyn Schedule<T>>,
+    points: usize,
+    team: Option<Team>,
+    /// One for each SPE, once there has been a batch.
+    forks: Vec<Mutex<Box<dyn Schedule<T>>>>,
+}
+
+impl<T: Real> Schedule<T> for Dealt<T> {
+    unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()> {
+        let Self { one, team, forks, .. } = self;
+        let Some(team) = team.as_mut().filter(|_| batch.count > 1) else {
+            // SAFETY: the module's contract.
+            return unsafe { one.run(batch) };
+        };
+        while forks.len() < team.size() {
+            // Any of them may sit this call out, and must not allocate in a later one.
+            let mut fork = one.fork(None)?;
+            fork.reserve(false)?;
+            forks.push(fork.into());
+        }
+        // Each transform is about 100 µs or more. A trace can follow only the calling thread.
+        team.call(!Call::is_wanted(), None, |shift| {
+            shift.share(batch.count, 1, &|spe, own| {
+                // SAFETY: the module's contract, and each transform is done once.
+                unsafe { forks[spe.id()].lock().run(&batch.part(own.start, own.len())) }
+            })
+        })
+    }
+
+    fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
+        Ok(dealt(self.one.fork(runtime)?, self.points, runtime))
+    }
+
+    fn reserve(&mut self, in_place: bool) -> Result<()> {
+        self.one.reserve(in_place)
+    }
+
+    fn memory(&self) -> Memory {
+        let one = self.one.memory();
+        Memory { buffers: (1 + self.forks.len()) * one.buffers, ..one }
+    }
+}
+
+impl<T> fmt::Display for Dealt<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.one.fmt(f)
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::bluestein::Long;
-use super::compound::{ByCount, MANY, Sequence};
+use super::compound::{ByCount, MANY, Sequence, dealt};
 use super::gathered::Gathered;
 use super::line::convolution_len;
 use super::schedule::{Host, Schedule};
@@ -113,5 +113,5 @@ fn bluestein<T: Real>(n: usize, host: Host) -> Result<Box<dyn Schedule<T>>> {
     } else {
         inner.fork(None)
     };
-    Ok(Box::new(Long::new(n, len, [alone?, inner], host.simd, host.runtime)?))
+    Ok(dealt(Box::new(Long::new(n, len, [alone?, inner], host.simd)?), len, host.runtime))
 }

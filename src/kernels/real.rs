@@ -8,13 +8,14 @@ use std::sync::Arc;
 use num_complex::Complex;
 
 use super::complex::Cx;
+use super::compound::dealt;
 use super::line::Line;
 use super::planner::{by_count, packed, plan};
 use super::points::Points;
 use super::roots::Roots;
 use super::schedule::{Batch, Host, Schedule};
 use super::table::{Memory, bytes_of, table};
-use super::tour::{fitting, of_line};
+use super::tour::{fits, fitting, of_line};
 use crate::Result;
 use crate::eib::Prefetch;
 use crate::simd::{Portable, Real, Simd, Vector, WithVector};
@@ -209,6 +210,10 @@ impl<T: Real> Schedule<T> for Halved<T, Box<dyn Schedule<T>>> {
         Ok(Box::new(Self { tangle, is_inverse: self.is_inverse, inner }))
     }
 
+    fn reserve(&mut self, _in_place: bool) -> Result<()> {
+        self.inner.reserve(self.is_inverse)
+    }
+
     fn memory(&self) -> Memory {
         Memory { tables: self.tangle.bytes(), ..Memory::default() } + self.inner.memory()
     }
@@ -228,7 +233,7 @@ pub fn lines<T: Real>(half: usize, host: Host) -> Result<Option<[Arc<dyn Line<T>
         Arc::new(Halved { tangle: tangle.clone(), is_inverse, inner: inner.clone() })
             as Arc<dyn Line<T>>
     });
-    Ok(both.iter().all(|line| super::tour::fits(&**line, host)).then_some(both))
+    Ok(both.iter().all(|line| fits(&**line, host)).then_some(both))
 }
 
 /// Plans both directions for rows of `2 · half` samples. A batch counts those as `half` points.
@@ -237,10 +242,11 @@ pub fn plan_real<T: Real>(half: usize, host: Host) -> Result<[Box<dyn Schedule<T
         if let Some(lines) = lines(half, host)? {
             return Ok(lines.map(|line| of_line(line, host)));
         }
-        let (tangle, forward) = (tangle(half, host.simd)?, plan(&packed(&[half]), host)?);
+        let (forward, tangle) = (plan(&packed(&[half]), host)?, tangle(half, host.simd)?);
         let both = [(true, forward.fork(host.runtime)?), (false, forward)];
         let [inverse, forward] = both.map(|(is_inverse, inner)| {
-            Box::new(Halved { tangle: tangle.clone(), is_inverse, inner }) as Box<dyn Schedule<T>>
+            let one = Halved { tangle: tangle.clone(), is_inverse, inner };
+            dealt(Box::new(one), half, host.runtime)
         });
         Ok([forward, inverse])
     })

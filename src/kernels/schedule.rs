@@ -64,6 +64,11 @@ pub trait Schedule<T>: Send + Sync + fmt::Display {
     /// bus that it was planned for.
     fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>>;
 
+    /// Allocates now what a call for one array would, in place or not.
+    fn reserve(&mut self, _in_place: bool) -> Result<()> {
+        Ok(())
+    }
+
     fn memory(&self) -> Memory;
 }
 

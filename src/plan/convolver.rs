@@ -29,7 +29,8 @@ use crate::{Error, MAX_LEN, Result, Simd};
 pub struct Convolver<S: Sample>(Stream<S::Real>);
 
 impl<S: Sample> Convolver<S> {
-    /// A convolver whose past input is all zeros. It takes about four times the memory of the taps.
+    /// A convolver whose past input is all zeros. It takes 64 KiB, and four to ten times the
+    /// memory of the taps.
     ///
     /// # Errors
     ///

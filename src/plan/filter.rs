@@ -11,13 +11,14 @@ use super::filtering::{Filtering, Transforms};
 use super::float::Choice;
 use super::halving::grown;
 use super::{Float, Sample, Shape};
-use crate::kernels::{Bins, Response, table};
+use crate::kernels::{Bins, Response, ask_for, table};
 use crate::{Error, Result, Runtime, Simd};
 
 /// A plan for `inverse(forward(x) · gains)`: the cyclic convolution of each array in a batch.
 ///
-/// `S` is the type of a sample: complex by default, or real in a [`RealFilter`]. A line that fits in a
-/// local store keeps its spectrum there. Clones and allocation are as for [`Fft`](crate::Fft).
+/// `S` is the type of a sample: complex by default, or real in a [`RealFilter`]. A complex line, or a real
+/// one of an even length, keeps its spectrum in the local store if that holds it. Other spectra pass
+/// through main memory, and the calling thread changes them. Clones and allocation are as for [`Fft`](crate::Fft).
 ///
 /// ```
 /// use cellrt::{Complex, Filter};
@@ -94,9 +95,11 @@ impl<T: Float, S: Sample<Real = T>> Filter<T, S> {
             Error::check_range("the number of taps along an axis", 1, most, len)?;
         }
         Error::check_size("the taps", lens.iter().product(), taps.len())?;
+        // The padded taps, the gains, and the spectrum and tables of a call.
+        ask_for::<[S; 4]>(choice.geometry.points)?;
         let mut transforms = Transforms::new(&choice, Self::IS_REAL)?;
         let (mut padded, mut gains, last) = (Vec::new(), Vec::new(), lens.len() - 1);
-        let padded = grown::<S>(&mut padded, choice.geometry.points)?;
+        grown::<S>(&mut padded, choice.geometry.points)?;
         for (index, row) in taps.chunks(lens[last]).enumerate() {
             let outer = lens[..last].iter().zip(&choice.geometry.axes[..last]).rev();
             let (_, start) = outer.fold((index, 0), |(rest, start), (len, axis)| {
@@ -105,7 +108,8 @@ impl<T: Float, S: Sample<Real = T>> Filter<T, S> {
             padded[start..][..row.len()].copy_from_slice(row);
         }
         let bins = transforms.bins();
-        transforms.forward(cast_slice(padded), grown(&mut gains, bins)?)?;
+        transforms.forward(cast_slice(&padded), grown(&mut gains, bins)?)?;
+        drop((transforms, padded));
         Self::planned(choice, Response::Gains(Arc::new(gains)))
     }
 

@@ -6,6 +6,7 @@ mod level;
 use std::fmt;
 
 use super::matmul::{Grid, Matrix, Product, SCRATCH_BYTES, multiply_blocks};
+use super::table::ask_for;
 use crate::Result;
 use crate::eib::Arena;
 use crate::simd::{Real, Simd};
@@ -42,7 +43,10 @@ pub struct Stream<T> {
 impl<T: Real> Stream<T> {
     /// There is at least one tap.
     pub fn new(taps: &[T], width: usize, simd: Simd) -> Result<Self> {
+        assert!(matches!(width, 1 | 2), "samples are real or complex");
         let count = taps.len() / width;
+        // The taps, their spectra, and those of the input.
+        ask_for::<[T; 5]>(taps.len())?;
         let reversed = taps.chunks(width).take(HEAD).rev();
         let head = (0..width).flat_map(|part| reversed.clone().map(move |tap| tap[part])).collect();
         let (mut levels, mut len, mut first) = (Vec::new(), SHORTEST, HEAD);

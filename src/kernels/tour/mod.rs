@@ -49,20 +49,27 @@ impl<T: Real> Tour<T> {
         Self { itinerary, shortcut, dma, team, buffers: Vec::new() }
     }
 
-    #[inline(never)]
-    unsafe fn run_trips(&mut self, batch: &Batch<T>) -> Result<()> {
+    /// Makes sure of `count` buffers if a call needs any, and returns whether it does.
+    fn provide(&mut self, count: usize, in_place: bool) -> Result<bool> {
         let points = match self.itinerary.via {
             Via::Buffer(points) => points,
-            Via::BufferInPlace(points) if batch.input.planes == batch.output.planes => points,
-            _ => 0,
+            Via::BufferInPlace(points) if in_place => points,
+            _ => return Ok(false),
         };
+        while self.buffers.len() < count {
+            self.buffers.push(Arena::of::<[T; 2]>(points)?);
+        }
+        Ok(true)
+    }
+
+    #[inline(never)]
+    unsafe fn run_trips(&mut self, batch: &Batch<T>) -> Result<()> {
         let bytes = self.itinerary.bytes();
         let is_dealt =
             self.dma.is_none() && bytes < SHARE_BYTES && batch.count * bytes >= SHARE_BYTES;
-        while points > 0 && self.buffers.len() < if is_dealt { self.team.size() } else { 1 } {
-            self.buffers.push(Arena::of::<[T; 2]>(points)?);
-        }
-        let buffers = if points > 0 { &self.buffers[..] } else { &[] };
+        let count = if is_dealt { self.team.size() } else { 1 };
+        let is_buffered = self.provide(count, batch.input.planes == batch.output.planes)?;
+        let buffers = if is_buffered { &self.buffers[..] } else { &[] };
         let journey = Journey { itinerary: &self.itinerary, batch, buffers };
         let call = Call::begin("fft", self.itinerary.points);
         // SAFETY: the module's contract.
@@ -96,6 +103,10 @@ impl<T: Real> Schedule<T> for Tour<T> {
 
     fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
         Ok(Box::new(Self::new(self.itinerary.clone(), runtime)))
+    }
+
+    fn reserve(&mut self, in_place: bool) -> Result<()> {
+        self.provide(1, in_place).map(drop)
     }
 
     fn memory(&self) -> Memory {
