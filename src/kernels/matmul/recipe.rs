@@ -84,7 +84,7 @@ impl Recipe {
         let depth = match (packs_b, b_is_small) {
             // Each row of `b` is a stream from memory. L1 has eight ways for rows 4 KiB apart.
             (false, false) if bytes(1, b_pitch).is_multiple_of(4096) => 8,
-            (false, false) => 16,
+            (false, false) => (L1_BYTES / 2 / bytes(1, b_pitch)).clamp(16, 64) / 4 * 4,
             // The copy of `b` takes much of the time, and is faster in long rows.
             _ if is_low && b_is_rows && n >= 256 => 64,
             // A band of `a` must stay in L1.
