@@ -52,4 +52,6 @@ pub use trace::{Interval, Kind, Shares, Summary, Timeline, TimelineLayer};
 #[doc = include_str!("../docs/spe-programs.md")]
 #[doc = include_str!("../docs/barriers.md")]
 #[doc = include_str!("../docs/fft.md")]
+#[doc = include_str!("../docs/filters.md")]
+#[doc = include_str!("../docs/matmul.md")]
 struct Manual;
