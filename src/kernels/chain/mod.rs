@@ -8,6 +8,7 @@
 //! Neighbouring points lie in the lanes. [`passes`] splits blocks of whole vectors, and [`middle`] the
 //! last sixteen points. The way back has real and imaginary parts exchanged.
 
+mod blocks;
 mod middle;
 mod passes;
 
@@ -18,12 +19,12 @@ use std::sync::Arc;
 use num_complex::Complex;
 
 use super::complex::Cx;
-use super::lanes::digits_reversed;
 use super::points::Points;
 use super::roots::Roots;
 use super::table::bytes_of;
 use crate::eib::Prefetch;
 use crate::simd::{Real, Simd, Vector, WithVector};
+use blocks::Blocks;
 use passes::split;
 
 /// The shortest chain. Lengths are powers of two.
@@ -119,28 +120,6 @@ struct Passes<V: Vector> {
     twiddles: Vec<Vec<Complex<V::Real>>>,
     middle: middle::Twiddles<V>,
     order: Vec<u32>,
-}
-
-/// The frequencies and twiddles of blocks.
-struct Blocks<'a> {
-    radices: &'a [usize],
-    wrap: Wrap,
-    /// Of four times the length, for the quarter turn.
-    roots: Roots,
-}
-
-impl Blocks<'_> {
-    /// The lowest frequency in block number `block` of those that enter pass number `pass`.
-    fn frequency(&self, pass: usize, block: usize) -> usize {
-        digits_reversed(block, &self.radices[..pass])
-    }
-
-    /// The factor of that block's part number `j`.
-    fn twiddle<T: Real>(&self, pass: usize, block: usize, j: usize) -> Complex<T> {
-        let quarters =
-            4 * self.frequency(pass, block) + if self.wrap == Wrap::Cyclic { 0 } else { 3 };
-        self.roots.power(quarters * j * self.radices[pass + 1..].iter().product::<usize>())
-    }
 }
 
 impl<V: Vector> Passes<V> {
