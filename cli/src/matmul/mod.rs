@@ -120,6 +120,10 @@ fn random<T: Precision>(arguments: &Arguments, side: usize, trace: Option<Trace>
     writeln!(out, "SPEs: {}. Bus: {:?}. Back end: {simd}.\n", runtime.spes(), runtime.bus())?;
     let (mut matmul, peak) =
         (Matmul::new().on(&runtime), probe::peak(simd)?.multiply_add[size_of::<T>() / 8]);
+    if side <= 2048 {
+        // Waking the SPEs and mapping their local stores would take a noticeable part of the time.
+        exercise.multiply(&mut matmul)?;
+    }
     let outcome = traced(trace, || exercise.multiply(&mut matmul))?;
     for (spe, effort) in outcome.efforts.iter().enumerate() {
         let gflops = effort.flops as f64 / effort.time.as_nanos() as f64;
