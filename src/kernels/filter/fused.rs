@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::response::{Bins, Closure, RUN, Response};
+use super::response::{Bins, Closure, RUN, Response, planes};
 use crate::Result;
 use crate::eib::{Arena, Prefetch};
 use crate::kernels::chain::{Chain, Course, Wrap, chain};
@@ -45,7 +45,8 @@ impl<T: Real> Fused<T> {
     /// Has a closure change some vectors of a spectrum, and scales them.
     fn change(&self, change: &Closure<T>, vectors: &mut [T], frequencies: &[usize]) {
         // Every back end has a multiple of four lanes.
-        let (quads, mut planes) = (self.chain.lanes() / 4, [[[T::zeroed(); 4]; RUN / 4]; 2]);
+        let (quads, mut room) = (self.chain.lanes() / 4, planes::<T>());
+        let planes: &mut [[[T; 4]; RUN / 4]; 2] = bytemuck::cast_mut(&mut *room);
         let place =
             |i: usize| (i >> quads.ilog2() & 1, (i >> 1 & !(quads - 1)) + (i & (quads - 1)));
         for (vectors, frequencies) in

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crossbeam_utils::CachePadded;
 use num_complex::Complex;
 
 use crate::kernels::points::Points;
@@ -46,6 +47,12 @@ impl<T: Copy> Bins<'_, T> {
     }
 }
 
+/// Room for the real and the imaginary parts of a run, aligned so that no vector crosses a cache line.
+#[inline(always)]
+pub fn planes<T: Real>() -> CachePadded<[[T; RUN]; 2]> {
+    CachePadded::new([[T::zeroed(); RUN]; 2])
+}
+
 pub type Closure<T> = Arc<dyn Fn(Bins<'_, T>) + Send + Sync>;
 
 #[derive(Clone)]
@@ -79,8 +86,8 @@ impl<T: Real> Response<T> {
         match self {
             Self::Gains(gains) => simd.with_widest(Multiply(spectrum, gains)),
             Self::Closure(change) => {
-                let (mut re, mut im, mut frequencies) =
-                    ([T::zeroed(); RUN], [T::zeroed(); RUN], [0; RUN]);
+                let (mut planes, mut frequencies) = (planes(), [0; RUN]);
+                let [re, im] = &mut *planes;
                 for (run, bins) in spectrum.chunks_mut(RUN).enumerate() {
                     let len = bins.len();
                     for (i, bin) in bins.iter().enumerate().take(RUN) {
@@ -92,7 +99,7 @@ impl<T: Real> Response<T> {
                         frequencies: &frequencies[..len],
                     });
                     bins.iter_mut()
-                        .zip(re.iter().zip(&im))
+                        .zip(re.iter().zip(&*im))
                         .for_each(|(bin, (&re, &im))| *bin = Complex::new(re, im));
                 }
             }
