@@ -65,6 +65,8 @@ pub enum Error {
     NotOwner { spe: usize, owner: usize },
     /// A slot was used in a job that did not declare it.
     ForeignSlot,
+    /// An SPE was given a buffer that another allocated.
+    ForeignBuffer,
     /// SPE `spe` arrived at the barrier twice in a row, or waited without arriving.
     BarrierOrder { spe: usize },
     /// A wait of SPE `spe`, or of the caller for it, `on` the barrier, a signal or a mailbox could
@@ -78,7 +80,9 @@ pub enum Error {
     Reentered,
     /// The runtime's threads belong to the process that this one was forked from.
     Forked,
-    /// The system refused a thread, for the given `reason`.
+    /// Core `id` was chosen twice.
+    CoreTwice { id: usize },
+    /// The system refused a thread, or its hook failed, for the given `reason`.
     Spawn { reason: String },
 }
 
@@ -207,6 +211,7 @@ impl fmt::Display for Error {
                 write!(f, "SPE {spe} needs a transfer to reach a slot in SPE {owner}")
             }
             Self::ForeignSlot => write!(f, "the slot was declared by another job"),
+            Self::ForeignBuffer => write!(f, "the buffer belongs to another SPE"),
             Self::BarrierOrder { spe } => {
                 write!(f, "SPE {spe} must arrive at the barrier and wait for it in turn")
             }
@@ -221,6 +226,7 @@ impl fmt::Display for Error {
             Self::Forked => {
                 write!(f, "a runtime's SPEs do not survive a fork; build a new runtime")
             }
+            Self::CoreTwice { id } => write!(f, "core {id} is named twice"),
             Self::Spawn { reason } => write!(f, "cannot start a thread: {reason}"),
         }
     }

@@ -50,7 +50,7 @@ pub fn peak(simd: Simd) -> Result<Peak> {
 pub fn streaming(simd: Simd, bytes: usize) -> Result<f64> {
     simd.check()?;
     Error::check_range("the bytes of a working set", 1 << 10, 1 << 30, bytes)?;
-    Ok(simd.with_widest::<f32, _>(Passes(Arena::new(bytes))))
+    Ok(simd.with_widest::<f32, _>(Passes(Arena::of::<u8>(bytes)?)))
 }
 
 /// The GFLOPS of `C += A·B` on 64×64 blocks in a local store, in `f32` and in `f64`: what an SPE does
@@ -60,8 +60,8 @@ pub fn streaming(simd: Simd, bytes: usize) -> Result<f64> {
 ///
 /// If this CPU lacks the back end.
 pub fn block_product(simd: Simd) -> Result<[f64; 2]> {
-    fn measure<T: Real>(simd: Simd) -> f64 {
-        let (store, len, one) = (Arena::new(LOCAL_STORE_BYTES), BLOCK * BLOCK, T::nearest(1.0));
+    fn measure<T: Real>(simd: Simd, store: &mut Arena) -> f64 {
+        let (len, one) = (BLOCK * BLOCK, T::nearest(1.0));
         let (start, mut random) = (store.start().cast::<T>(), fastrand::Rng::with_seed(0));
         let block =
             |i| Matrix::new(Grid::row_major(start.wrapping_add(i * len), BLOCK), [BLOCK; 2]);
@@ -76,7 +76,8 @@ pub fn block_product(simd: Simd) -> Result<[f64; 2]> {
         }
     }
     simd.check()?;
-    Ok([measure::<f32>(simd), measure::<f64>(simd)])
+    let store = &mut Arena::of::<u8>(LOCAL_STORE_BYTES)?;
+    Ok([measure::<f32>(simd, store), measure::<f64>(simd, store)])
 }
 
 /// The best rate of `run`, which does `flops`, over at least three runs and 25 ms.

@@ -24,11 +24,6 @@ unsafe impl Send for Arena {}
 unsafe impl Sync for Arena {}
 
 impl Arena {
-    /// A block that is as sure to be had as any `Box`.
-    pub fn new(bytes: usize) -> Self {
-        Self::of::<u8>(bytes).unwrap_or_else(|_| alloc::handle_alloc_error(Layout::new::<u8>()))
-    }
-
     /// A block for `len` elements, or an error if there is no memory for it.
     pub fn of<T>(len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
@@ -40,6 +35,10 @@ impl Arena {
 
     fn layout(bytes: usize) -> Option<Layout> {
         Layout::array::<u8>(bytes.checked_add(LINE)?).ok()
+    }
+
+    fn own_layout(&self) -> Layout {
+        Self::layout(self.bytes).expect("the block has it")
     }
 
     #[inline]
@@ -63,7 +62,9 @@ impl Arena {
 
 impl Clone for Arena {
     fn clone(&self) -> Self {
-        let copy = Self::new(self.bytes);
+        // As for a `Vec`, a clone has no way to return an error.
+        let copy = Self::of::<u8>(self.bytes);
+        let copy = copy.unwrap_or_else(|_| alloc::handle_alloc_error(self.own_layout()));
         // SAFETY: both have that many bytes, and whoever clones an arena is not writing to it.
         unsafe { self.start().copy_to_nonoverlapping(copy.start(), self.bytes) };
         copy
@@ -72,8 +73,7 @@ impl Clone for Arena {
 
 impl Drop for Arena {
     fn drop(&mut self) {
-        let layout = Self::layout(self.bytes).expect("the block has it");
         // SAFETY: this is the block and the layout of `of`.
-        unsafe { alloc::dealloc(self.block.as_ptr(), layout) }
+        unsafe { alloc::dealloc(self.block.as_ptr(), self.own_layout()) }
     }
 }

@@ -10,6 +10,7 @@ use super::port::{Queued, Server};
 use super::tag::Order;
 use super::throttle::Link;
 use super::{Command, Port, Route, SignalMode, Tags, Throttle, Traffic, Work};
+use crate::Result;
 use crate::sync::{Doorbell, Spin};
 use crate::trace::Log;
 
@@ -60,17 +61,17 @@ pub struct Eib {
 }
 
 impl Eib {
-    pub fn new(settings: &Settings, stores: &[usize], engine: bool) -> Self {
+    pub fn new(settings: &Settings, stores: &[usize], engine: bool) -> Result<Self> {
         let Settings { bus, throttle, .. } = *settings;
         let port = |(id, &bytes)| Port::new(id, bytes, settings);
-        Self {
+        Ok(Self {
             bus,
-            ports: stores.iter().enumerate().map(port).collect(),
+            ports: stores.iter().enumerate().map(port).collect::<Result<_>>()?,
             engine: engine.then(CachePadded::default),
             memory: Link::new(throttle.memory).into(),
             throttled: throttle != Throttle::NONE,
             failed: CachePadded::default(),
-        }
+        })
     }
 
     pub fn has_engine(&self) -> bool {

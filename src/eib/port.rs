@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use super::reorder::Delays;
 use super::throttle::Link;
 use super::{Arena, Bus, Command, Register, Route, Settings, Tag, Tags};
+use crate::Result;
 use crate::sync::Doorbell;
 use crate::trace::Log;
 
@@ -80,11 +81,11 @@ pub struct Port {
 }
 
 impl Port {
-    pub(super) fn new(id: usize, store_bytes: usize, settings: &Settings) -> Self {
+    pub(super) fn new(id: usize, store_bytes: usize, settings: &Settings) -> Result<Self> {
         let depth = if settings.bus == Bus::Dma { QUEUE_DEPTH } else { 0 };
         let server = Server { pending: Vec::with_capacity(depth), log: Log::default() };
-        Self {
-            store: Arena::new(store_bytes),
+        Ok(Self {
+            store: Arena::of::<u8>(store_bytes)?,
             bell: CachePadded::default(),
             signals: settings.signal_modes.map(Register::new).into(),
             server: Mutex::new(server).into(),
@@ -94,7 +95,7 @@ impl Port {
             outbound: Link::new(settings.throttle.port),
             delays: settings.reorder.map(|seed| Delays::new(seed, id)),
             traffic: Default::default(),
-        }
+        })
     }
 
     /// Those of `tags` that have no command outstanding. The work of those commands is visible.

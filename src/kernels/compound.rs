@@ -78,11 +78,16 @@ pub fn dealt<T: Real>(
     one: Box<dyn Schedule<T>>,
     points: usize,
     runtime: Option<&Runtime>,
-) -> Box<dyn Schedule<T>> {
+) -> Result<Box<dyn Schedule<T>>> {
     let is_short = points * 2 * size_of::<T>() < SHARE_BYTES;
     let runtime = runtime.filter(|runtime| is_short && runtime.bus() == Bus::Direct);
-    let team = runtime.map(|runtime| Team::new(0, Some(runtime.clone())));
-    Box::new(Dealt { one, points, team: team.filter(|team| team.size() > 1), forks: Vec::new() })
+    let team = runtime.map(|runtime| Team::new(0, Some(runtime.clone()))).transpose()?;
+    Ok(Box::new(Dealt {
+        one,
+        points,
+        team: team.filter(|team| team.size() > 1),
+        forks: Vec::new(),
+    }))
 }
 
 struct Dealt<T> {
@@ -116,7 +121,7 @@ impl<T: Real> Schedule<T> for Dealt<T> {
     }
 
     fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
-        Ok(dealt(self.one.fork(runtime)?, self.points, runtime))
+        dealt(self.one.fork(runtime)?, self.points, runtime)
     }
 
     fn reserve(&mut self, in_place: bool) -> Result<()> {

@@ -56,7 +56,7 @@ fn plan_for<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedul
     }
     let mut stages: Vec<Box<dyn Schedule<T>>> = Vec::new();
     if !itinerary.trips.is_empty() {
-        stages.push(Box::new(Tour::new(Arc::new(itinerary), host.runtime)));
+        stages.push(Tour::boxed(Arc::new(itinerary), host.runtime)?);
     }
     for index in (0..axes.len()).rev().filter(|&index| streamed[index].is_transformed) {
         let only = |(i, axis): (usize, &Axis<isize>)| Axis {
@@ -113,5 +113,5 @@ fn bluestein<T: Real>(n: usize, host: Host) -> Result<Box<dyn Schedule<T>>> {
     } else {
         inner.fork(None)
     };
-    Ok(dealt(Box::new(Long::new(n, len, [alone?, inner], host.simd)?), len, host.runtime))
+    dealt(Box::new(Long::new(n, len, [alone?, inner], host.simd)?), len, host.runtime)
 }

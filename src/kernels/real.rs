@@ -240,7 +240,8 @@ pub fn lines<T: Real>(half: usize, host: Host) -> Result<Option<[Arc<dyn Line<T>
 pub fn plan_real<T: Real>(half: usize, host: Host) -> Result<[Box<dyn Schedule<T>>; 2]> {
     by_count(half, host, |host| {
         if let Some(lines) = lines(half, host)? {
-            return Ok(lines.map(|line| of_line(line, host)));
+            let [forward, inverse] = lines.map(|line| of_line(line, host));
+            return Ok([forward?, inverse?]);
         }
         let (forward, tangle) = (plan(&packed(&[half]), host)?, tangle(half, host.simd)?);
         let both = [(true, forward.fork(host.runtime)?), (false, forward)];
@@ -248,6 +249,6 @@ pub fn plan_real<T: Real>(half: usize, host: Host) -> Result<[Box<dyn Schedule<T
             let one = Halved { tangle: tangle.clone(), is_inverse, inner };
             dealt(Box::new(one), half, host.runtime)
         });
-        Ok([forward, inverse])
+        Ok([forward?, inverse?])
     })
 }

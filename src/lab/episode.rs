@@ -71,19 +71,9 @@ pub struct Costs {
 
 /// Plays the lab's episodes, until one has a fault or the watchdog has given up.
 pub fn play_all<B: Barrier>(stage: &Stage, new: impl Fn(usize) -> B) -> Result<()> {
-    let start = || Runtime::builder().spes(stage.spes).build();
-    let spread = start()?;
-    // A runtime keeps to the cores of the thread that builds it.
-    let confined = || {
-        core_affinity::get_core_ids()
-            .into_iter()
-            .flatten()
-            .next()
-            .map(core_affinity::set_for_current);
-        start()
-    };
-    let crowded =
-        std::thread::scope(|scope| scope.spawn(confined).join().expect("it returns errors"))?;
+    let builder = Runtime::builder().spes(stage.spes);
+    let spread = builder.clone().build()?;
+    let crowded = builder.cores([spread.pins()[0].unwrap_or(0)]).build()?;
     for (number, script) in (0..).zip(Script::all(stage.seed, stage.rounds)) {
         let runtime = if script.pattern == Pattern::Crowded { &crowded } else { &spread };
         let limit = Spin { time: stage.wait_limit(), crowded: stage.spes > runtime.cores() };

@@ -23,6 +23,7 @@ use crate::{Error, Result};
 /// assert_eq!(spectrum(vec![Complex::new(1.0f64, 0.0); 2])?[0].re, 2.0);
 /// # Ok::<(), cellrt::Error>(())
 /// ```
+#[allow(private_bounds, reason = "no other crate may call the kernels, or add a precision")]
 pub trait Float: Real + Compiled {}
 
 impl Float for f32 {}
@@ -98,8 +99,7 @@ macro_rules! compiled {
     ($([$($unsafe:tt)?] fn $name:ident $parameters:tt -> $result:ty $body:block)+) => {
         /// The ways in to the kernels. They are not generic, so the kernels are compiled here and not in
         /// users' crates. The unsafe ones have the kernels' contract.
-        #[allow(clippy::missing_safety_doc, reason = "it is the same for all")]
-        pub trait Compiled: Sized {
+        pub(crate) trait Compiled: Sized {
             $($($unsafe)? fn $name $parameters -> $result;)+
         }
 

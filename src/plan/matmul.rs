@@ -24,13 +24,14 @@ use crate::{Error, Result, Runtime, Simd};
 /// # Ok::<(), cellrt::Error>(())
 /// ```
 pub struct Matmul<T> {
-    /// An error if `CELLRT_SIMD` is wrong.
+    /// An error if `CELLRT_SIMD` is wrong, or there was no memory for the local store.
     multiplier: Result<Multiplier>,
     real: PhantomData<T>,
 }
 
 impl<T: Float> Matmul<T> {
-    /// Plans products on the calling thread. If [`Simd::detect`] fails, so does every product.
+    /// Plans products on the calling thread. If [`Simd::detect`] fails, or there is no memory for a local
+    /// store, every product fails.
     pub fn new() -> Self {
         Self::planned(Simd::detect(), None)
     }
@@ -45,7 +46,7 @@ impl<T: Float> Matmul<T> {
     }
 
     fn planned(simd: Result<Simd>, runtime: Option<Runtime>) -> Self {
-        Self { multiplier: simd.map(|simd| Multiplier::new(simd, runtime)), real: PhantomData }
+        Self { multiplier: simd.and_then(|simd| Multiplier::new(simd, runtime)), real: PhantomData }
     }
 
     /// Runs on the SPEs of `runtime`. Results have the same bits however many there are.

@@ -16,13 +16,14 @@ use super::Float;
 /// assert_eq!(square(&[1.0f32, 1.0])?, [1.0, 2.0, 1.0]);
 /// # Ok::<(), cellrt::Error>(())
 /// ```
+#[allow(private_bounds, reason = "no other crate may add samples")]
 pub trait Sample: Pod + Send + Sync + Parts {
     /// Its precision.
     type Real: Float;
 }
 
-/// What a sample consists of. No other crate can name this, and so none can add samples.
-pub trait Parts: Sized {
+/// What a sample consists of.
+pub(crate) trait Parts: Sized {
     /// Its reals.
     const WIDTH: usize;
 

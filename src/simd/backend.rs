@@ -150,7 +150,7 @@ pub trait WithVector<T> {
 }
 
 /// A real type's registers on this architecture.
-pub trait Native: Sized {
+pub(crate) trait Native: Sized {
     #[cfg(target_arch = "x86_64")]
     type Avx512: Vector<Real = Self>;
     #[cfg(target_arch = "x86_64")]

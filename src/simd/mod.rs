@@ -26,7 +26,7 @@ pub use memory::{copy_past_the_cache, opaque, prefetch};
 pub use portable::Portable;
 
 /// `f32` or `f64`.
-pub trait Real:
+pub(crate) trait Real:
     bytemuck::Pod
     + Debug
     + PartialEq

@@ -1,8 +1,12 @@
-//! Configuring a runtime, and placing its threads.
+//! Configuring a runtime.
 
+use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::cores::{Cores, Pinning};
 use super::machine::Machine;
+use super::threads::{Hook, Threads};
 use super::{Runtime, Variant};
 use crate::eib::{Bus, Eib, LOCAL_STORE_BYTES, Settings, Signal, SignalMode, Throttle};
 use crate::sync::Spin;
@@ -27,12 +31,20 @@ pub struct Builder {
     bus: Settings,
     spin: Duration,
     barrier: Variant,
+    pinning: Pinning,
+    hook: Hook,
 }
 
 impl Default for Builder {
     fn default() -> Self {
-        let spin = Duration::from_micros(50);
-        Self { spes: None, bus: Settings::default(), spin, barrier: Variant::default() }
+        Self {
+            spes: None,
+            bus: Settings::default(),
+            spin: Duration::from_micros(50),
+            barrier: Variant::default(),
+            pinning: Pinning::default(),
+            hook: Hook(Arc::new(|_| Ok(()))),
+        }
     }
 }
 
@@ -80,14 +92,41 @@ impl Builder {
         self
     }
 
+    /// Pins SPE 0 to the first of these cores, SPE 1 to the second and so on, in turn, and a DMA engine
+    /// to the one after the SPEs'. They replace the caller's affinity mask, and may lie outside it, as isolated cores
+    /// do. [`Runtime::pins`] says what the system granted.
+    pub fn cores(self, ids: impl IntoIterator<Item = usize>) -> Self {
+        // More than any mask holds is enough for the error, and the iterator may never end.
+        Self { pinning: Pinning::To(ids.into_iter().take(1 << 11).collect()), ..self }
+    }
+
+    /// Pins no thread: the system moves them within the caller's affinity mask.
+    pub fn unpinned(self) -> Self {
+        Self { pinning: Pinning::Off, ..self }
+    }
+
+    /// Has each SPE's thread call `hook` with its number, once it is pinned and before any job: the place
+    /// to set a priority. A DMA engine that has a thread calls it too, with the number after the last SPE's.
+    ///
+    /// A caller that stands in for an SPE keeps its own priority. See [`Job::pinned`](crate::Job::pinned).
+    ///
+    /// ```
+    /// let refused = cellrt::Runtime::builder().on_start(|_| Err(std::io::Error::other("no rights")));
+    /// assert_eq!(refused.build().unwrap_err().to_string(), "cannot start a thread: spe-0: no rights");
+    /// ```
+    pub fn on_start(self, hook: impl Fn(usize) -> io::Result<()> + Send + Sync + 'static) -> Self {
+        Self { hook: Hook(Arc::new(hook)), ..self }
+    }
+
     /// Starts the threads.
     ///
     /// # Errors
     ///
-    /// If a setting is out of range, the direct bus is throttled or reordered, or the system refuses a thread.
-    /// It is no error if the system refuses to pin one.
+    /// If a setting is out of range, the direct bus is throttled or reordered, the system refuses memory or
+    /// a thread, or the [hook](Self::on_start) fails. Its panic is resumed here. No thread is then left. It is no
+    /// error if the system refuses to pin one.
     pub fn build(self) -> Result<Runtime> {
-        let (cores, dma) = (Cores::of_caller(), self.bus.bus == Bus::Dma);
+        let (cores, dma) = (Cores::new(self.pinning)?, self.bus.bus == Bus::Dma);
         let spes = self.spes.unwrap_or((cores.usable - usize::from(dma)).clamp(1, MAX_SPES));
         Error::check_range("the number of SPEs", 1, MAX_SPES, spes)?;
         self.bus.throttle.check()?;
@@ -95,47 +134,8 @@ impl Builder {
             return Err(Error::ThrottleWithoutDma);
         }
         let stores = &[LOCAL_STORE_BYTES; MAX_SPES][..spes];
-        let eib = Eib::new(&self.bus, stores, dma && spes < cores.usable);
+        let eib = Eib::new(&self.bus, stores, dma && spes < cores.usable)?;
         let spin = Spin { time: self.spin, crowded: spes > cores.usable };
-        Runtime::start(Machine::new(eib, spin, self.barrier), cores)
+        Threads::start(Machine::new(eib, spin, self.barrier), cores, &self.hook).map(Runtime::of)
     }
-}
-
-/// The cores that a runtime may use.
-pub struct Cores {
-    /// The caller's affinity mask, from its own core on, so that two processes do not both start at
-    /// core 0. Empty where the system does not say.
-    ids: Vec<usize>,
-    /// How many of them the CPU quota pays for.
-    pub usable: usize,
-}
-
-impl Cores {
-    fn of_caller() -> Self {
-        let mut ids: Vec<_> =
-            core_affinity::get_core_ids().into_iter().flatten().map(|core| core.id).collect();
-        let own = ids.iter().position(|&id| Some(id) == current_core());
-        ids.rotate_left(own.unwrap_or(0));
-        Self { ids, usable: std::thread::available_parallelism().map_or(1, usize::from) }
-    }
-
-    /// The core of thread number `thread`. The engine comes after the SPEs.
-    pub fn of(&self, thread: usize) -> Option<usize> {
-        thread.checked_rem(self.ids.len()).map(|index| self.ids[index])
-    }
-
-    /// Which of the first `threads` threads is pinned to the core that the caller is on now.
-    pub fn shared_with_caller(&self, threads: usize) -> Option<usize> {
-        let core = current_core()?;
-        self.ids.iter().take(threads).position(|&id| id == core)
-    }
-}
-
-/// The core that the calling thread is on, where the system says.
-fn current_core() -> Option<usize> {
-    #[cfg(target_os = "linux")]
-    // SAFETY: the call has no preconditions.
-    return unsafe { libc::sched_getcpu() }.try_into().ok();
-    #[cfg(not(target_os = "linux"))]
-    None
 }

@@ -256,10 +256,10 @@ impl Machine {
 pub struct Solo(Box<Machine>);
 
 impl Solo {
-    pub fn new(store_bytes: usize) -> Self {
-        let eib = Eib::new(&Settings::default(), &[store_bytes.next_multiple_of(LINE)], false);
+    pub fn new(store_bytes: usize) -> Result<Self> {
+        let eib = Eib::new(&Settings::default(), &[store_bytes.next_multiple_of(LINE)], false)?;
         let spin = Spin { time: Duration::ZERO, crowded: false };
-        Self(Box::new(Machine::new(eib, spin, Variant::default())))
+        Ok(Self(Box::new(Machine::new(eib, spin, Variant::default()))))
     }
 
     /// The whole local store, for a kernel that needs nothing else of an SPE.

@@ -4,6 +4,7 @@ mod barrier;
 mod buffer;
 mod builder;
 mod context;
+mod cores;
 mod desk;
 mod handover;
 mod job;
@@ -16,6 +17,7 @@ mod signals;
 mod slot;
 mod store;
 mod team;
+mod threads;
 mod tile;
 mod transfer;
 

@@ -1,21 +1,19 @@
-//! The threads of a runtime, and the two ways to give them work.
+//! A runtime, and the two ways to give its threads work.
 
 use std::cell::Cell;
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, mpsc};
-use std::thread::{self, JoinHandle};
 
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
-use super::builder::Cores;
 use super::desk::Terms;
-use super::machine::{Machine, Program, Task};
-use super::process::Process;
+use super::machine::{Program, Task};
 use super::slot::Slots;
+use super::threads::Threads;
 use super::{Builder, Job, Ppe, Solo, Spe};
 use crate::eib::{Bus, Traffic};
-use crate::sync::{Doorbell, Spin};
+use crate::sync::Spin;
 use crate::trace::Call;
 use crate::{Error, Result};
 
@@ -34,12 +32,9 @@ use crate::{Error, Result};
 pub struct Runtime(Arc<Pool>);
 
 struct Pool {
-    machine: Arc<Machine>,
-    threads: Vec<JoinHandle<()>>,
-    cores: Cores,
+    threads: Threads,
     /// Held for the length of a job.
     gate: ReentrantMutex<Gate>,
-    process: Process,
 }
 
 #[derive(Default)]
@@ -90,60 +85,39 @@ impl Runtime {
         Builder::default()
     }
 
-    pub(super) fn start(machine: Machine, cores: Cores) -> Result<Self> {
-        let (spes, engine) = (machine.desks.len(), machine.eib.has_engine());
-        let (gate, process) = (ReentrantMutex::default(), Process::current());
-        let mut pool =
-            Pool { machine: Arc::new(machine), threads: Vec::new(), cores, gate, process };
-        // Nothing is ever sent: the channel closes once every thread has dropped its end.
-        let (starting, all_started) = mpsc::channel::<()>();
-        for id in 0..spes + usize::from(engine) {
-            let (machine, core, starting) =
-                (pool.machine.clone(), pool.cores.of(id), starting.clone());
-            let name = if id < spes { format!("spe-{id}") } else { "dma-engine".into() };
-            let thread = thread::Builder::new().name(name).spawn(move || {
-                if let Some(id) = core {
-                    core_affinity::set_for_current(core_affinity::CoreId { id });
-                }
-                Doorbell::prepare_thread();
-                drop(starting);
-                if id < spes {
-                    machine.run_spe(id);
-                } else {
-                    machine.eib.run_engine(machine.spin, || machine.is_quitting());
-                }
-            });
-            pool.threads.push(thread.map_err(|error| Error::Spawn { reason: error.to_string() })?);
-        }
-        Doorbell::prepare_thread();
-        drop(starting);
-        let _closed = all_started.recv();
-        Ok(Self(Arc::new(pool)))
+    pub(super) fn of(threads: Threads) -> Self {
+        Self(Arc::new(Pool { threads, gate: ReentrantMutex::default() }))
     }
 
     /// The number of SPEs.
     pub fn spes(&self) -> usize {
-        self.0.machine.desks.len()
+        self.0.threads.machine.desks.len()
     }
 
-    /// The cores that the affinity mask and the CPU quota allowed when the runtime was built.
+    /// How many cores the affinity mask, or the [chosen ones](Builder::cores), and the CPU quota allowed when the runtime was built.
     pub fn cores(&self) -> usize {
-        self.0.cores.usable
+        self.0.threads.cores.usable
+    }
+
+    /// For each SPE, and then for an [engine](Self::has_engine), the core that the system pinned its thread
+    /// to. `None` where pinning was [off](Builder::unpinned) or refused, as it always is on macOS.
+    pub fn pins(&self) -> &[Option<usize>] {
+        &self.0.threads.cores.pins
     }
 
     /// The bus.
     pub fn bus(&self) -> Bus {
-        self.0.machine.eib.bus
+        self.0.threads.machine.eib.bus
     }
 
     /// Whether a DMA engine has a core of its own, and so copies while SPEs compute.
     pub fn has_engine(&self) -> bool {
-        self.0.machine.eib.has_engine()
+        self.0.threads.machine.eib.has_engine()
     }
 
     /// The bytes that all jobs so far have transferred.
     pub fn traffic(&self) -> Traffic {
-        self.0.machine.eib.traffic()
+        self.0.threads.machine.eib.traffic()
     }
 
     /// A job to declare slots in, or to run beside the caller.
@@ -162,15 +136,14 @@ impl Runtime {
 
     /// Waits for the turn to run a job on `count` SPEs.
     pub(super) fn turn(&self, count: usize) -> Result<Turn<'_>> {
-        let Pool { threads, gate, .. } = &*self.0;
+        let Pool { threads, gate } = &*self.0;
         if !(1..=self.spes()).contains(&count) {
             return Err(Error::Arguments { spes: self.spes() });
         }
-        if self.0.is_forked() {
+        if threads.are_gone() {
             return Err(Error::Forked);
         }
-        let is_own_spe = || threads.iter().any(|spe| spe.thread().id() == thread::current().id());
-        let gate = gate.try_lock().or_else(|| (!is_own_spe()).then(|| gate.lock()));
+        let gate = gate.try_lock().or_else(|| (!threads.include_caller()).then(|| gate.lock()));
         gate.and_then(Turn::new).ok_or(Error::Reentered)
     }
 
@@ -183,7 +156,7 @@ impl Runtime {
         program: Program<'_, '_>,
         caller: Caller<'_>,
     ) -> Result<()> {
-        let Pool { machine, cores, .. } = &*self.0;
+        let Threads { machine, cores, .. } = &self.0.threads;
         slots.reset();
         let mut task = Task::new(program, slots, count, call.is_some()).numbered(turn.0.jobs.get());
         let host = cores.shared_with_caller(count);
@@ -230,8 +203,8 @@ impl Runtime {
         call: Option<&Call>,
         program: Program<'_, '_>,
     ) -> Result<usize> {
-        let Pool { machine, cores, gate, .. } = &*self.0;
-        let Some(turn) = gate.try_lock().and_then(Turn::new).filter(|_| !self.0.is_forked()) else {
+        let Pool { threads: threads @ Threads { machine, cores, .. }, gate } = &*self.0;
+        let Some(turn) = gate.try_lock().and_then(Turn::new).filter(|_| !threads.are_gone()) else {
             return solo.run(0, call, program).map(|()| 0);
         };
         let own = cores.shared_with_caller(self.team_size()).unwrap_or(0);
@@ -249,24 +222,5 @@ impl Runtime {
 impl fmt::Debug for Runtime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Runtime").field("spes", &self.spes()).field("bus", &self.bus()).finish()
-    }
-}
-
-impl Pool {
-    fn is_forked(&self) -> bool {
-        self.process.has_forked()
-    }
-}
-
-impl Drop for Pool {
-    fn drop(&mut self) {
-        let threads = std::mem::take(&mut self.threads);
-        if self.is_forked() {
-            return std::mem::forget(threads);
-        }
-        self.machine.quit();
-        for thread in threads {
-            thread.join().expect("an SPE catches the panics of its programs");
-        }
     }
 }

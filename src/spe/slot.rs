@@ -230,7 +230,7 @@ impl Spe<'_, '_> {
         buffer: impl Into<Transfer<'spe, Buffer<'spe, T>>>,
         slots: impl IntoIterator<Item = Slot<T>>,
     ) -> Result<Transfer<'spe, Buffer<'spe, T>>> {
-        self.exchange(tag, buffer.into(), slots, false)
+        self.exchange(tag, self.own(buffer)?, slots, false)
     }
 
     /// Starts to copy full `slots`, in any local stores, into consecutive pieces of `buffer`. Each
@@ -245,7 +245,7 @@ impl Spe<'_, '_> {
         buffer: impl Into<Transfer<'spe, Buffer<'spe, T>>>,
         slots: impl IntoIterator<Item = Slot<T>>,
     ) -> Result<Transfer<'spe, Buffer<'spe, T>>> {
-        self.exchange(tag, buffer.into(), slots, true)
+        self.exchange(tag, self.own(buffer)?, slots, true)
     }
 
     fn exchange<'spe, T: Pod>(

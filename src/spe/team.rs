@@ -34,17 +34,17 @@ struct Member {
 
 impl Team {
     /// A team whose own local store has `store_bytes`.
-    pub fn new(store_bytes: usize, runtime: Option<Runtime>) -> Self {
+    pub fn new(store_bytes: usize, runtime: Option<Runtime>) -> Result<Self> {
         let members = (0..runtime.as_ref().map_or(1, Runtime::team_size))
             .map(|_| CachePadded::default())
             .collect();
-        Self {
-            solo: Solo::new(store_bytes),
+        Ok(Self {
+            solo: Solo::new(store_bytes)?,
             runtime,
             members,
             patience: Patience::default(),
             last: None,
-        }
+        })
     }
 
     /// The most SPEs that work at once. Their numbers are below this.

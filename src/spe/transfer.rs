@@ -4,8 +4,8 @@ use bytemuck::Pod;
 
 use super::context::Core;
 use super::{Buffer, Spe};
-use crate::Result;
 use crate::eib::{Bus, Extent, Mark, Region, RegionMut, Route, Tag, Tags, Work};
+use crate::{Error, Result};
 
 /// A buffer or tile that commands are still reading or writing. Dropping it waits for them.
 ///
@@ -149,12 +149,26 @@ impl Core<'_> {
 }
 
 impl<'env> Spe<'_, 'env> {
+    /// Refuses another SPE's buffer, whose commands would go to a queue that outlives `'env`. One can get
+    /// here from an outer job that runs on the same thread.
+    pub(super) fn own<'spe, T>(
+        &self,
+        buffer: impl Into<Transfer<'spe, Buffer<'spe, T>>>,
+    ) -> Result<Transfer<'spe, Buffer<'spe, T>>> {
+        let transfer = buffer.into();
+        if std::ptr::eq(transfer.flight.core, &self.core) {
+            Ok(transfer)
+        } else {
+            Err(Error::ForeignBuffer)
+        }
+    }
+
     /// Starts to copy `from`, a slice or a strided [`Region`], into the start of `buffer`, where its
     /// rows follow each other without gaps. Waits first if 16 commands are outstanding.
     ///
     /// # Errors
     ///
-    /// If the buffer is too short.
+    /// If the buffer is too short, or another SPE's.
     pub fn get<'spe, T: Pod + Sync>(
         &'spe self,
         tag: Tag,
@@ -162,14 +176,14 @@ impl<'env> Spe<'_, 'env> {
         from: impl Into<Region<'env, T>>,
     ) -> Result<Transfer<'spe, Buffer<'spe, T>>> {
         // SAFETY: `'env` outlives the job.
-        unsafe { buffer.into().with_memory(tag, from.into().extent(), true) }
+        unsafe { self.own(buffer)?.with_memory(tag, from.into().extent(), true) }
     }
 
     /// Starts to fill `to`, a slice or a strided [`RegionMut`], from the start of `buffer`.
     ///
     /// # Errors
     ///
-    /// If the buffer is too short.
+    /// If the buffer is too short, or another SPE's.
     pub fn put<'spe, T: Pod + Send>(
         &'spe self,
         tag: Tag,
@@ -177,7 +191,7 @@ impl<'env> Spe<'_, 'env> {
         to: impl Into<RegionMut<'env, T>>,
     ) -> Result<Transfer<'spe, Buffer<'spe, T>>> {
         // SAFETY: `'env` outlives the job, and the region is given up for all of it.
-        unsafe { buffer.into().with_memory(tag, to.into().extent(), false) }
+        unsafe { self.own(buffer)?.with_memory(tag, to.into().extent(), false) }
     }
 
     /// Those of `tags` that have no command outstanding.

@@ -55,9 +55,9 @@ pub struct Log {
 }
 
 impl Log {
-    /// Allocates the buffer, so that no record has to.
+    /// Allocates the buffer, so that no record has to. Without the memory, all count as dropped.
     pub fn prepare(&mut self) {
-        self.records.reserve_exact(CAPACITY - self.records.len());
+        let _ = self.records.try_reserve_exact(CAPACITY - self.records.len());
     }
 
     /// Records an interval that ends now.

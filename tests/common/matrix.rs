@@ -12,6 +12,26 @@ pub enum Layout {
     BlockedTranspose,
 }
 
+impl Layout {
+    pub fn view<T: Sample>(self, data: &[T], [rows, columns]: [usize; 2]) -> MatRef<'_, T> {
+        match self {
+            Self::Strided(strides) => MatRef::strided(data, rows, columns, strides),
+            Self::Blocked => MatRef::blocked(data, rows, columns),
+            Self::BlockedTranspose => MatRef::blocked(data, columns, rows).map(MatRef::transposed),
+        }
+        .unwrap()
+    }
+
+    pub fn view_mut<T: Sample>(self, data: &mut [T], [rows, columns]: [usize; 2]) -> MatMut<'_, T> {
+        match self {
+            Self::Strided(strides) => MatMut::strided(data, rows, columns, strides),
+            Self::Blocked => MatMut::blocked(data, rows, columns),
+            Self::BlockedTranspose => MatMut::blocked(data, columns, rows).map(MatMut::transposed),
+        }
+        .unwrap()
+    }
+}
+
 /// A matrix in a slice whose other elements are NaN.
 #[derive(Clone)]
 pub struct Stored<T> {
@@ -60,27 +80,11 @@ impl<T: Sample> Stored<T> {
     }
 
     pub fn view(&self) -> MatRef<'_, T> {
-        let (data, [rows, columns]) = (&self.data, self.shape);
-        match self.layout {
-            Layout::Strided(strides) => MatRef::strided(data, rows, columns, strides),
-            Layout::Blocked => MatRef::blocked(data, rows, columns),
-            Layout::BlockedTranspose => {
-                MatRef::blocked(data, columns, rows).map(MatRef::transposed)
-            }
-        }
-        .unwrap()
+        self.layout.view(&self.data, self.shape)
     }
 
     pub fn view_mut(&mut self) -> MatMut<'_, T> {
-        let (data, [rows, columns]) = (&mut self.data, self.shape);
-        match self.layout {
-            Layout::Strided(strides) => MatMut::strided(data, rows, columns, strides),
-            Layout::Blocked => MatMut::blocked(data, rows, columns),
-            Layout::BlockedTranspose => {
-                MatMut::blocked(data, columns, rows).map(MatMut::transposed)
-            }
-        }
-        .unwrap()
+        self.layout.view_mut(&mut self.data, self.shape)
     }
 
     pub fn has_only_its_elements(&self) -> bool {

@@ -3,8 +3,12 @@
 #![allow(dead_code, reason = "each test program uses a part")]
 
 pub mod events;
+pub mod fenced;
+pub mod linux;
 pub mod matrix;
 pub mod reference;
+pub mod shapes;
+pub mod work;
 
 use cellrt::{Bus, Complex, Fft, Float, Runtime};
 

@@ -6,7 +6,7 @@ mod level;
 use std::fmt;
 
 use super::matmul::{Grid, Matrix, Product, SCRATCH_BYTES, multiply_blocks};
-use super::table::ask_for;
+use super::table::{ask_for, table};
 use crate::Result;
 use crate::eib::Arena;
 use crate::simd::{Real, Simd};
@@ -56,7 +56,8 @@ impl<T: Real> Stream<T> {
             (len, first) = (4 * len, end);
         }
         let ring = levels.last().map_or(HEAD, |level| 2 * level.len()) + TICK;
-        let (history, scratch) = (vec![T::zeroed(); 2 * ring * width], Arena::new(SCRATCH_BYTES));
+        let history = table(2 * ring * width, std::iter::repeat(T::zeroed()))?;
+        let scratch = Arena::of::<u8>(SCRATCH_BYTES)?;
         let mut stream = Self { simd, width, head, levels, history, at: 0, scratch };
         stream.reset();
         Ok(stream)

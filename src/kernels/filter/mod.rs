@@ -30,7 +30,7 @@ pub fn plan_filter<T: Real>(
     const NO_ROOM: Error = Error::Unsupported { what: "no local store holds a line" };
     let planned = by_count(len, host, |host| {
         let line = line(len, is_real, response, host)?.filter(|line| fits(&**line, host));
-        Ok([of_line(line.ok_or(NO_ROOM)?, host)])
+        Ok([of_line(line.ok_or(NO_ROOM)?, host)?])
     });
     match planned {
         Err(error) if error == NO_ROOM => Ok(None),

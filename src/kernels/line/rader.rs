@@ -36,7 +36,7 @@ fn generated(prime: u32) -> Vec<u32> {
 
 impl<T: Real> Rader<T> {
     pub fn new(inner: Arc<dyn Line<T>>, simd: Simd) -> Result<Self> {
-        let (len, scratch) = (inner.len(), Arena::new(inner.scratch() * size_of::<T>()));
+        let (len, scratch) = (inner.len(), Arena::of::<T>(inner.scratch())?);
         let (order, roots) = (generated(len as u32 + 1), Roots::new(len + 1));
         let gains = Gains::<T>::new(len, simd, |gains| {
             for (q, gain) in gains.iter_mut().enumerate() {

@@ -64,8 +64,13 @@ pub struct Multiplier {
 }
 
 impl Multiplier {
-    pub fn new(simd: Simd, runtime: Option<Runtime>) -> Self {
-        Self { simd, team: Team::new(LOCAL_STORE_BYTES, runtime.clone()), runtime, ended: None }
+    pub fn new(simd: Simd, runtime: Option<Runtime>) -> Result<Self> {
+        Ok(Self {
+            simd,
+            team: Team::new(LOCAL_STORE_BYTES, runtime.clone())?,
+            runtime,
+            ended: None,
+        })
     }
 
     #[inline(always)]

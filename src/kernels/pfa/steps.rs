@@ -85,7 +85,7 @@ impl<T: Real> Steps<T> {
         let work = Arena::of::<[T; 2]>(
             shape.iter().map(|len| len.next_multiple_of(variant.width)).product(),
         )?;
-        let solo = Solo::new(if runtime.is_some() { 0 } else { LOCAL_STORE_BYTES });
+        let solo = Solo::new(if runtime.is_some() { 0 } else { LOCAL_STORE_BYTES })?;
         Ok(Self {
             image: Image { variant, shape, programs, work },
             runtime: runtime.cloned(),

@@ -27,8 +27,8 @@ pub use journey::SHARE_BYTES;
 pub use lines::{fits, fitting};
 
 /// The tour of a line that [`fits`].
-pub fn of_line<T: Real>(line: Arc<dyn Line<T>>, host: Host) -> Box<dyn Schedule<T>> {
-    Box::new(Tour::new(Arc::new(Itinerary::of_line(line, host)), host.runtime))
+pub fn of_line<T: Real>(line: Arc<dyn Line<T>>, host: Host) -> Result<Box<dyn Schedule<T>>> {
+    Tour::boxed(Arc::new(Itinerary::of_line(line, host)), host.runtime)
 }
 
 pub struct Tour<T> {
@@ -42,11 +42,14 @@ pub struct Tour<T> {
 }
 
 impl<T: Real> Tour<T> {
-    pub fn new(itinerary: Arc<Itinerary<T>>, runtime: Option<&Runtime>) -> Self {
+    pub fn boxed(
+        itinerary: Arc<Itinerary<T>>,
+        runtime: Option<&Runtime>,
+    ) -> Result<Box<dyn Schedule<T>>> {
         let dma = runtime.filter(|runtime| runtime.bus() == Bus::Dma).cloned();
         let shortcut = itinerary.line.clone().filter(|_| dma.is_none());
-        let team = Team::new(itinerary.memory().local_store, runtime.cloned());
-        Self { itinerary, shortcut, dma, team, buffers: Vec::new() }
+        let team = Team::new(itinerary.memory().local_store, runtime.cloned())?;
+        Ok(Box::new(Self { itinerary, shortcut, dma, team, buffers: Vec::new() }))
     }
 
     /// Makes sure of `count` buffers if a call needs any, and returns whether it does.
@@ -102,7 +105,7 @@ impl<T: Real> Schedule<T> for Tour<T> {
     }
 
     fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
-        Ok(Box::new(Self::new(self.itinerary.clone(), runtime)))
+        Self::boxed(self.itinerary.clone(), runtime)
     }
 
     fn reserve(&mut self, in_place: bool) -> Result<()> {
