@@ -62,14 +62,15 @@ pub fn streaming(simd: Simd, bytes: usize) -> Result<f64> {
 pub fn block_product(simd: Simd) -> Result<[f64; 2]> {
     fn measure<T: Real>(simd: Simd, store: &mut Arena) -> f64 {
         let (len, one) = (BLOCK * BLOCK, T::nearest(1.0));
-        let (start, mut random) = (store.start().cast::<T>(), fastrand::Rng::with_seed(0));
+        let mut random = fastrand::Rng::with_seed(0);
+        store.as_mut_slice()[..3 * len].fill_with(|| T::nearest(random.f64() - 0.5));
+        let start = store.start().cast::<T>();
         let block =
             |i| Matrix::new(Grid::row_major(start.wrapping_add(i * len), BLOCK), [BLOCK; 2]);
         let blocks = Product { alpha: one, a: block(0), b: block(1), beta: one, c: block(2) };
         let scratch = slice_from_raw_parts_mut(block(3).grid.start, SCRATCH_BYTES / size_of::<T>());
         // SAFETY: the store is ours, and has room for the blocks and the scratch.
         unsafe {
-            (0..3 * len).for_each(|i| *start.add(i) = T::nearest(random.f64() - 0.5));
             best_gflops(16 * 2 * len * BLOCK, || {
                 (0..16).for_each(|_| multiply_blocks(simd, &blocks, scratch));
             })

@@ -278,6 +278,7 @@ fn a_trace_has_stages_transfers_and_stalls_and_counts_what_it_drops() {
     let events = events_of(|| drop(runtime.run([()], flood)));
     let dropped = events.iter().find(|e| e.is("dropped")).unwrap().number("count");
     assert_eq!(events.len() - 1 + dropped, 70_001);
+    assert!(events.iter().any(|e| e.is("job")));
 }
 
 #[test]

@@ -102,7 +102,13 @@ fn a_users_barrier_passes_and_progress_is_reported() {
 #[test]
 fn the_lab_returns_from_a_barrier_that_never_does() {
     let test = |trouble| impatient(3).test(move |count| Whole(sync::Barrier::new(count), trouble));
-    let panics = test(|id, round| assert!((id, round) != (2, 3), "on purpose")).unwrap();
+    // Printing a backtrace could outlast the watchdog.
+    let panics = test(|id, round| {
+        if (id, round) == (2, 3) {
+            std::panic::resume_unwind(Box::new("on purpose"))
+        }
+    })
+    .unwrap();
     assert_eq!(
         panics.fault.unwrap().kind,
         FaultKind::Panic { spe: 2, message: "on purpose".into() }

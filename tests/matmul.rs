@@ -155,6 +155,16 @@ fn a_zero_factor_hides_what_it_multiplies() {
 }
 
 #[test]
+fn a_sum_of_negative_zeros_is_negative() {
+    for (mut matmul, n) in plans::<f32>().into_iter().flat_map(|it| [(it.clone(), 1), (it, 21)]) {
+        let (a, b, mut c) = ([-1.0; 32], vec![0.0; 32 * n], vec![1.0; n]);
+        let (a, b) = (MatRef::row_major(&a, 1, 32).unwrap(), MatRef::row_major(&b, 32, n).unwrap());
+        matmul.run(1.0, a, b, 0.0, MatMut::row_major(&mut c, 1, n).unwrap()).unwrap();
+        assert!(c.iter().all(|x| x.to_bits() == (-0f32).to_bits()), "{n} by {matmul:?}");
+    }
+}
+
+#[test]
 fn a_nan_spoils_only_its_row_and_column() {
     for (mut matmul, n) in plans::<f32>().into_iter().flat_map(|it| [(it.clone(), 3), (it, 21)]) {
         let (mut a, mut b, mut c) = (vec![1.0; 9 * 70], vec![1.0; 70 * n], vec![0.0; 9 * n]);

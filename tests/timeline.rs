@@ -159,3 +159,26 @@ fn the_layer_is_bounded_and_leaves_other_layers_their_events() {
     assert!(timeline.summary().to_string().contains("7 records"));
     assert_eq!(layer.take(), Timeline::default());
 }
+
+#[test]
+fn an_overflowing_timeline_keeps_the_start_of_every_spe_and_its_notes() {
+    let (layer, runtime) = (TimelineLayer::with_capacity(300), runtime(3, cellrt::Bus::Dma));
+    let program = |spe: &cellrt::Spe, _| {
+        for round in 0..70_000 {
+            drop(spe.stage("tick", round));
+            if round < 10 {
+                spe.arrive().and(spe.wait_barrier())?;
+            }
+        }
+        Ok(())
+    };
+    let subscriber = tracing_subscriber::registry().with(layer.clone());
+    tracing::subscriber::with_default(subscriber, || runtime.run(0..3, program)).unwrap();
+    let timeline = layer.take();
+    assert!((0..3).all(|spe| timeline.intervals.iter().any(|interval| interval.spe == spe)));
+    assert!(
+        timeline.dropped > 3 * 70_000 - 300
+            && json(&timeline)["otherData"]["dropped"] == timeline.dropped
+    );
+    assert_eq!(timeline.self_served, !runtime.has_engine());
+}

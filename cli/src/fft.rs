@@ -7,7 +7,7 @@ use cellrt::{Complex, Fft, MAX_SPES, RealFft, Runtime, Simd};
 
 use crate::machine::Machine;
 use crate::npy::{self, Element, Input, Precision};
-use crate::output::Output;
+use crate::output::{Output, note};
 use crate::trace::{Trace, traced};
 
 #[derive(clap::Args)]
@@ -139,13 +139,14 @@ where
     })?;
     let output = Output::check(&arguments.output).with_context(|| arguments.writing())?;
     let trace = arguments.trace.as_deref().map(Trace::check).transpose()?;
+    trace.iter().try_for_each(|trace| trace.check_apart_from(&output))?;
     if arguments.real {
         let shapes =
             arguments.real_shapes(&shape, axes[axes.len() - 1]).with_context(transforming)?;
         let plan = || {
             let (shape, axes) = without_batch(&shapes[0], &axes);
             let fft = RealFft::<T>::along(shape, &axes).with_context(transforming)?.on(&runtime);
-            arguments.verbose.then(|| eprintln!("{fft:?}"));
+            arguments.verbose.then(|| note(format_args!("{fft:?}")));
             Ok(fft)
         };
         let files = (input, output, trace);
@@ -158,7 +159,7 @@ where
     let plan = (!data.is_empty()).then(|| arguments.plan::<T>(&shape, &axes, &runtime));
     let mut fft = plan.transpose().with_context(transforming)?;
     if let Some(fft) = fft.as_ref().filter(|_| arguments.verbose) {
-        eprintln!("{fft}");
+        note(fft);
     }
     let transform = || match &mut fft {
         Some(fft) if arguments.inverse => fft.inverse_in_place(&mut data),

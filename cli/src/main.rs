@@ -6,6 +6,7 @@ mod fft;
 mod machine;
 mod matmul;
 mod npy;
+mod npy_header;
 mod output;
 mod plot;
 mod probe;
@@ -53,7 +54,7 @@ fn main() -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("cellrt: {error:#}");
+            output::note(format_args!("cellrt: {error:#}"));
             ExitCode::FAILURE
         }
     }

@@ -7,7 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail};
 use cellrt::{Complex, Float};
 use npyz::half::f16;
-use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, WriterBuilder};
+use npyz::{AutoSerialize, DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar, WriterBuilder};
+
+use crate::npy_header;
 
 /// A precision to transform in.
 pub trait Precision: Float + Into<f64> + AutoSerialize {
@@ -65,13 +67,16 @@ pub struct Input {
 
 impl Input {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = NpyFile::new(BufReader::with_capacity(1 << 16, File::open(path)?)).map_err(
-            |error| match error.kind() {
-                ErrorKind::UnexpectedEof => anyhow!("the file ends within its header"),
-                ErrorKind::InvalidData => anyhow!("it is no valid .npy file: {error}"),
-                _ => error.into(),
-            },
-        )?;
+        let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+        let header = npy_header::read(&mut file).and_then(|it| NpyHeader::from_reader(&it[..]));
+        let header = header.map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => anyhow!("the file ends within its header"),
+            ErrorKind::InvalidData => {
+                anyhow!("it is no valid .npy file: {:.300}", error.to_string())
+            }
+            _ => error.into(),
+        })?;
+        let file = NpyFile::with_header(header, file);
         let DType::Plain(element) = file.dtype() else {
             bail!("it holds records, not plain numbers")
         };

@@ -16,7 +16,13 @@ pub fn read(file: &mut impl Read) -> io::Result<Vec<u8>> {
     file.take(8).read_to_end(&mut bytes)?;
     let width = match bytes[..] {
         [b'P', b'K', ..] => return invalid("it is an archive, such as .npz; unzip it first"),
-        [0x93, b'N', b'U', b'M', b'P', b'Y', major, _] => if major == 1 { 2 } else { 4 },
+        [0x93, b'N', b'U', b'M', b'P', b'Y', major, _] => {
+            if major == 1 {
+                2
+            } else {
+                4
+            }
+        }
         _ => return invalid("it does not start as one"),
     };
     let mut len = [0; 4];
@@ -30,7 +36,9 @@ pub fn read(file: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut depth = 0usize;
     for at in 0..text.len() {
         match text[at] {
-            b'(' | b'[' | b'{' if depth == DEEPEST => return invalid("its header nests too deeply"),
+            b'(' | b'[' | b'{' if depth == DEEPEST => {
+                return invalid("its header nests too deeply");
+            }
             b'(' | b'[' | b'{' => depth += 1,
             b')' | b']' | b'}' => depth = depth.saturating_sub(1),
             // Python 2 wrote lengths such as 12L.

@@ -4,7 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::{Builder, NamedTempFile};
 
 pub enum Output {
@@ -35,12 +35,21 @@ impl Output {
             }
         }
         // Opening has refused any loop of links.
-        let mut path = std::path::absolute(path)?;
+        let (named, mut path) = (path, std::path::absolute(path)?);
+        ensure!(
+            !path.as_os_str().to_string_lossy().ends_with(std::path::is_separator),
+            "it is no file name"
+        );
         while let Ok(target) = fs::read_link(&path) {
             path = path.with_file_name("").join(target);
         }
+        if existing.is_some() && !path.exists() {
+            // It is open somewhere, and has no name any more.
+            return Ok(Self::Stream(File::create(named)?));
+        }
         temporary_beside(&path)?;
-        Ok(Self::File(path, existing))
+        let name = path.file_name().context("it is no file name")?;
+        Ok(Self::File(path.with_file_name("").canonicalize()?.join(name), existing))
     }
 
     pub fn write(
@@ -62,16 +71,22 @@ impl Output {
             #[cfg(unix)]
             {
                 use std::os::unix::fs::{MetadataExt, fchown};
-                // Only root may give a file away. For anyone else it stays their own.
-                let _ = fchown(file, Some(existing.uid()), Some(existing.gid()));
+                // Only root may give a file away. Anyone may keep its group, if they are in it.
+                let _ = fchown(file, None, Some(existing.gid()));
+                let _ = fchown(file, Some(existing.uid()), None);
             }
             file.set_permissions(existing.permissions())?;
         }
         fill(file)?;
         file.sync_all()?;
-        temporary.persist(path)?;
+        temporary.persist(path).map_err(|failure| failure.error)?;
         Ok(())
     }
+}
+
+/// Prints a line on standard error. If nobody reads that, the work goes on.
+pub fn note(line: impl std::fmt::Display) {
+    let _ = io::Write::write_fmt(&mut io::stderr(), format_args!("{line}\n"));
 }
 
 /// A new file that can be renamed to `path`. It is made as any other, with the usual permissions.

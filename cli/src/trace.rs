@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cellrt::Timeline;
 
-use crate::output::Output;
+use crate::output::{Output, note};
 
 /// A file that a timeline can be written to.
 pub struct Trace {
@@ -26,6 +26,14 @@ impl Trace {
         Ok(Self { path: path.into(), output, is_svg })
     }
 
+    /// Fails if `result` would replace it.
+    pub fn check_apart_from(&self, result: &Output) -> Result<()> {
+        let is_same =
+            matches!([&self.output, result], [Output::File(a, _), Output::File(b, _)] if a == b);
+        ensure!(!is_same, "--trace and the result both name {}", self.path.display());
+        Ok(())
+    }
+
     /// Writes the file, and returns the text for the terminal.
     pub fn write(self, timeline: &Timeline) -> Result<String> {
         let Self { path, output, is_svg } = self;
@@ -42,6 +50,6 @@ pub fn traced<R>(trace: Option<Trace>, work: impl FnOnce() -> cellrt::Result<R>)
     let (result, timeline) = Timeline::record(work);
     let value = result?;
     // Standard output may be the result.
-    eprintln!("{}", trace.write(&timeline)?);
+    note(trace.write(&timeline)?);
     Ok(value)
 }

@@ -3,7 +3,6 @@
 mod common;
 
 use std::f64::consts::TAU;
-use std::fs;
 
 use common::*;
 
@@ -136,6 +135,26 @@ fn an_empty_batch_gives_an_empty_result() {
 }
 
 #[test]
+fn a_file_from_python_2_is_read() {
+    let folder = Folder::with(&doubles("(1L, 2L)", [1.0, 2.0]));
+    assert_eq!(folder.result("fft in.npy -o out.npy").2, [C::from(3.0), C::from(-1.0)]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_without_a_name_gets_the_result_though_nobody_reads_the_messages() {
+    let (folder, mut file) =
+        (Folder::with(&doubles("(2,)", [1.0, 2.0])), tempfile::tempfile().unwrap());
+    let mut command = folder.command("fft in.npy -v -o /dev/fd/0");
+    command.stdin(file.try_clone().unwrap()).stderr(std::io::pipe().unwrap().1);
+    assert!(command.status().unwrap().success());
+    folder.result("fft in.npy -o out.npy");
+    let mut bytes = Vec::new();
+    std::io::Read::read_to_end(&mut file, &mut bytes).unwrap();
+    assert_eq!(bytes, folder.bytes("out.npy"));
+}
+
+#[test]
 fn a_bad_file_is_named_with_its_fault() {
     let cases = [
         (vec![], "no valid .npy"),
@@ -152,6 +171,10 @@ fn a_bad_file_is_named_with_its_fault() {
         (npy("'|O'", false, "(1,)", &[0; 8]), "|O"),
         (npy("'<f16'", false, "(1,)", &[0; 16]), "<f16"),
         (npy("[('x', '<f4')]", false, "(1,)", &[0; 4]), "records"),
+        (npy(&"[".repeat(40), false, "(1,)", &[]), "nests too deeply"),
+        (npy(&"(".repeat(60_000), false, "(1,)", &[]), "the limit is 10000"),
+        (b"\x93NUMPY\x02\x00\xff\xff\xff\xff{}".to_vec(), "has 4294967295 bytes"),
+        (b"PK\x03\x04\x14\0\0\0".to_vec(), "unzip it"),
     ];
     for (bytes, cause) in cases {
         let folder = Folder::with(&bytes);
@@ -188,6 +211,8 @@ fn a_bad_flag_or_path_is_named() {
         &mut folder.command("fft in.npy -o absent/out.npy"),
         "cannot write absent/out.npy",
     );
+    folder.refuses(&mut folder.command("fft in.npy -o absent/"), "no file name");
+    folder.refuses(&mut folder.command("fft in.npy -o a.json --trace ./a.json"), "both name");
     folder.refuses(&mut folder.command("fft in.npy -o ."), "cannot write .");
     folder
         .refuses(folder.command("fft in.npy -o out.npy").env("CELLRT_SIMD", "mmx"), "CELLRT_SIMD");
@@ -196,6 +221,7 @@ fn a_bad_flag_or_path_is_named() {
 #[cfg(unix)]
 #[test]
 fn an_output_keeps_its_link_and_its_permissions_and_may_be_a_pipe() {
+    use std::fs;
     use std::os::unix::fs::{PermissionsExt, symlink};
     let folder = Folder::with(&doubles("(2,)", [1.0, 2.0]));
     let out = folder.0.path().join("out.npy");

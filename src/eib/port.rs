@@ -86,7 +86,7 @@ impl Port {
         let server = Server { pending: Vec::with_capacity(depth), log: Log::default() };
         Ok(Self {
             store: Arena::of::<u8>(store_bytes)?,
-            bell: CachePadded::default(),
+            bell: Doorbell::in_job().into(),
             signals: settings.signal_modes.map(Register::new).into(),
             server: Mutex::new(server).into(),
             queue: crossbeam_channel::bounded(depth),

@@ -52,7 +52,7 @@ impl Extent {
     }
 }
 
-/// The shape that both kinds of region share. Rows of it do not overlap.
+/// The shape that both kinds of region share. Rows to write do not overlap.
 #[derive(Debug)]
 struct Shape<T> {
     start: *mut T,
@@ -165,7 +165,7 @@ macro_rules! region {
 
             /// # Safety
             ///
-            /// The rows do not overlap, and may be borrowed in this way for `'a`, or at least from
+            /// The rows may be borrowed in this way, all at once, for `'a`, or at least from
             /// when they are first touched until the last transfer of them completes.
             #[inline]
             pub(crate) unsafe fn from_raw(start: *mut T, rows: usize, len: usize, stride: usize) -> Self {

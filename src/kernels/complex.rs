@@ -145,16 +145,9 @@ impl<V: Vector> Cx<V> {
     }
 
     /// [`Vector::load_traded`] of both parts.
-    ///
-    /// # Safety
-    ///
-    /// Both pointers are readable, and the CPU has `V`'s instructions.
     #[inline(always)]
-    pub unsafe fn load_traded(a: *const Self, b: *const Self, bit: u32) -> [Self; 2] {
-        // SAFETY: the caller's promise.
-        let (re, im) = unsafe {
-            (V::load_traded(&(*a).re, &(*b).re, bit), V::load_traded(&(*a).im, &(*b).im, bit))
-        };
+    pub fn load_traded(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
+        let (re, im) = (V::load_traded(&a.re, &b.re, bit), V::load_traded(&a.im, &b.im, bit));
         [Self { re: re[0], im: im[0] }, Self { re: re[1], im: im[1] }]
     }
 }

@@ -62,9 +62,8 @@ impl<T: Real> Gains<T> {
         }
 
         assert!(len >= 16);
-        let table = Arena::of::<Complex<T>>(aligned(len))?;
-        // SAFETY: the arena is new, initialised and that long.
-        fill(unsafe { std::slice::from_raw_parts_mut(table.start().cast(), len) })?;
+        let mut table = Arena::of::<Complex<T>>(aligned(len))?;
+        fill(&mut table.as_mut_slice()[..len])?;
         Ok(Self { code: simd.with_widest(Vectorize(&table, len)), table, len })
     }
 

@@ -4,8 +4,8 @@
 //!
 //! Passes work through raw views, because their input and output may be the same memory. Every
 //! unsafe function here has one contract: each view reaches all that the plan says the function
-//! touches, no other thread writes that memory meanwhile (nor reads the output), and buffers in the
-//! vector format are aligned as a local store is. A pass exists only if its CPU features do.
+//! touches, no other thread writes that memory meanwhile (nor reads the output), memory that is
+//! accessed as registers is aligned for them, and the CPU has the instructions of the register type `V`.
 
 mod bluestein;
 mod butterfly;

@@ -26,9 +26,11 @@ impl<V: Vector, Place: Copy, Store: Fn(Place, usize, Cx<V>)> Pipeline<V, Place, 
     pub unsafe fn load_pairs(&self, [a, b, c, d]: [*mut Cx<V>; 4], bit: Option<u32>) -> [Cx<V>; 4] {
         // SAFETY: the module's contract.
         unsafe {
-            let [a, b] = if let Some(bit) = bit { Cx::load_traded(a, b, bit) } else { [*a, *b] };
+            let [a, b] =
+                if let Some(bit) = bit { Cx::load_traded(&*a, &*b, bit) } else { [*a, *b] };
             self.finish(0);
-            let [c, d] = if let Some(bit) = bit { Cx::load_traded(c, d, bit) } else { [*c, *d] };
+            let [c, d] =
+                if let Some(bit) = bit { Cx::load_traded(&*c, &*d, bit) } else { [*c, *d] };
             self.finish(1);
             [a, b, c, d]
         }

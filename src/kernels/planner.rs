@@ -8,6 +8,7 @@ use super::compound::{ByCount, MANY, Sequence, dealt};
 use super::gathered::Gathered;
 use super::line::convolution_len;
 use super::schedule::{Host, Schedule};
+use super::table::ask_for;
 use super::tour::{Axis, Itinerary, Tour};
 use crate::Result;
 use crate::simd::Real;
@@ -52,6 +53,7 @@ fn plan_for<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedul
     if axes.iter().all(|axis| axis.from == axis.to)
         && itinerary.memory().in_place > 2 * itinerary.bytes()
     {
+        drop(itinerary);
         return gathered(&axes, host);
     }
     let mut stages: Vec<Box<dyn Schedule<T>>> = Vec::new();
@@ -107,6 +109,8 @@ fn gathered<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedul
 
 fn bluestein<T: Real>(n: usize, host: Host) -> Result<Box<dyn Schedule<T>>> {
     let len = convolution_len::<T>(n, host.simd);
+    // The tables, the work arrays and the data.
+    ask_for::<[T; 2]>(n.saturating_mul(4).saturating_add(len.saturating_mul(5)))?;
     let inner = plan(&packed(&[len]), host)?;
     let alone = if host.is_dma() {
         plan(&packed(&[len]), Host { runtime: None, ..host })

@@ -40,7 +40,7 @@ fn tangle<T: Real>(half: usize, simd: Simd) -> Result<Arc<dyn Tangle<T>>> {
     impl<T: Real> WithVector<T> for Plan {
         type Output = Result<Arc<dyn Tangle<T>>>;
         unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
-            let (half, roots) = (self.0, Roots::new(4 * self.0));
+            let (half, roots) = (self.0, Roots::of_any(4 * self.0)?);
             let (count, rest) = (half / 2 / V::LANES, half / 2 % V::LANES);
             let (vectors, others) = ((1..).step_by(V::LANES), 1 + count * V::LANES..);
             // SAFETY: the caller's promise.

@@ -5,6 +5,8 @@ use std::f64::consts::FRAC_PI_4;
 use num_complex::Complex;
 
 use super::complex::Cx;
+use super::table::table;
+use crate::Result;
 use crate::simd::{Real, Vector};
 
 /// exp(-2πi k/n), for `k < n`, to within an ulp. The same on every platform.
@@ -44,14 +46,19 @@ pub struct Roots {
 }
 
 impl Roots {
+    /// For a line that fits in a local store. The tables then take a few KiB.
     pub fn new(n: usize) -> Self {
+        Self::of_any(n).expect("there is memory for small tables")
+    }
+
+    pub fn of_any(n: usize) -> Result<Self> {
         // The fine angles stay within an octant, and the axes are among the coarse roots.
         let shift = (n.ilog2() / 2).min(n.ilog2().saturating_sub(3));
-        let fine = (0..1 << shift).map(|k| {
+        let fine = (0..1usize << shift).map(|k| {
             Complex::new(series(8.0 * FRAC_PI_4 * (k as f64 / n as f64), 0), root(k, n).im)
         });
         let coarse = (0..n).step_by(1 << shift).map(|k| root(k, n));
-        Self { n, shift, coarse: coarse.collect(), fine: fine.collect() }
+        Ok(Self { n, shift, coarse: table(coarse.len(), coarse)?, fine: table(fine.len(), fine)? })
     }
 
     /// exp(-2πi k/n), for `k < n`.

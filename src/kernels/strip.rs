@@ -91,7 +91,7 @@ pub unsafe fn transpose_from<V: Vector>(
     transpose_with(
         #[inline(always)]
         // SAFETY: the module's contract.
-        |i, j| unsafe { Cx::load_traded(at(i), at(j), V::FIRST_TRADE) },
+        |i, j| unsafe { Cx::load_traded(&*at(i), &*at(j), V::FIRST_TRADE) },
         store,
     );
 }

@@ -31,7 +31,8 @@ impl<V: Vector> Turn<V> {
     ///
     /// The CPU has `V`'s instructions.
     pub unsafe fn new(n: usize, len: usize, width: usize) -> Result<Self> {
-        let (roots, vectors) = (Roots::new(n), width.div_ceil(V::LANES));
+        assert!(len.min(width) >= V::LANES, "a turn takes whole squares");
+        let (roots, vectors) = (Roots::of_any(n)?, width.div_ceil(V::LANES));
         let (squares, columns) = (len.div_ceil(V::LANES), n / len / width * vectors);
         let corners = (0..columns).flat_map(|column| {
             let j = column / vectors * width + first_of::<V>(column % vectors, width);

@@ -35,8 +35,8 @@ pub enum Mode {
 /// `y[t] = Σ a[j]·b[t − j]`, as `numpy.convolve`. [`Mode`] has an example.
 ///
 /// Each call makes a plan. To use the same taps again, keep a [`Filter`] or a [`Convolver`].
-/// Unless the shorter array has at most 16 elements, a NaN spoils a whole window of the result: 1,024
-/// elements, or up to eight times that array.
+/// A NaN or an infinity in the shorter array spoils all of the result. Unless that array has at most 16
+/// elements, one in the longer spoils one or two windows, each of 1,024 elements or up to eight times the shorter.
 ///
 /// # Errors
 ///

@@ -94,6 +94,8 @@ impl<T: Float> Filtering<T> {
         match self {
             _ if count == 0 => Ok(()),
             Self::Lines { points, schedule } => {
+                let is_whole = |len| len == 2 * count * *points;
+                assert!(is_whole(output.len()) && input.is_none_or(|it| is_whole(it.len())));
                 let batch =
                     Batch::in_place(Points::interleaved(output.as_mut_ptr()), count, *points);
                 let input = input.map_or(batch.input, |input| Points::interleaved(input.as_ptr()));

@@ -32,7 +32,8 @@ use crate::{Error, Result, Runtime, Simd};
 /// # Errors
 ///
 /// A transform fails, with its buffers untouched, unless they hold the same whole number of arrays. On
-/// the DMA bus it also fails inside a job of the same runtime, and in a forked child.
+/// the DMA bus it also fails inside a job of the same runtime, and in a forked child, and its output is
+/// then unspecified.
 pub struct RealFft<T> {
     choice: Choice,
     /// The axis that is shorter in the spectrum, and the spectrum's shape.

@@ -43,7 +43,8 @@ impl<T: Float> VectorImage<T> {
     pub fn new(shape: [usize; 2], width: usize) -> Result<Self> {
         Error::check_width(width)?;
         Geometry::new(&shape)?;
-        let len = 2 * shape.iter().map(|len| len.next_multiple_of(width)).product::<usize>();
+        let len =
+            shape.iter().map(|len| len.next_multiple_of(width)).fold(2, usize::saturating_mul);
         let reals = crate::kernels::table(len, std::iter::repeat(T::zeroed()))?;
         Ok(Self { shape, width, reals })
     }

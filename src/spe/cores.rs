@@ -27,6 +27,8 @@ impl Cores {
     pub fn new(pinning: Pinning) -> Result<Self> {
         let mut mask = mask();
         let mut usable = std::thread::available_parallelism().map_or(1, usize::from);
+        // On Windows, the standard library ignores the mask.
+        usable = if mask.is_empty() { usable } else { usable.min(mask.len()) };
         let ids = match pinning {
             Pinning::Off => Vec::new(),
             Pinning::WithinMask => {

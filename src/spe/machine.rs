@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Spe;
 use super::barrier::{BuiltIn, Variant};
@@ -228,10 +228,11 @@ impl Machine {
             failure = self.failure.lock().take();
         }
         if let Some(call) = call {
-            for (id, port) in spes {
-                call.emit(id, &mut self.logs[port].lock());
-                call.emit(id, &mut self.eib.ports[port].server.lock().log);
-            }
+            call.emit(spes.flat_map(|(id, port)| {
+                let own = MutexGuard::map(self.logs[port].lock(), |log| log);
+                let served = MutexGuard::map(self.eib.ports[port].server.lock(), |it| &mut it.log);
+                [(id, own), (id, served)]
+            }));
         }
         match failure {
             None => Ok(()),

@@ -18,6 +18,11 @@ pub struct Doorbell {
 }
 
 impl Doorbell {
+    /// A bell that is only waited behind during a job.
+    pub fn in_job() -> Self {
+        Self { asleep: false.into(), rung: Latch::InJob(Default::default(), Default::default()) }
+    }
+
     /// Spins, then sleeps, until `ready` gives a value. Whoever may have caused that must ring.
     #[inline]
     pub fn wait<R>(&self, spin: Spin, mut ready: impl FnMut() -> Option<R>) -> R {

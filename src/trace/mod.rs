@@ -9,6 +9,7 @@ mod summary;
 mod svg;
 mod timeline;
 
+use std::ops::DerefMut;
 use std::time::Instant;
 
 use tracing::{Level, Span};
@@ -63,7 +64,10 @@ impl Log {
     /// Records an interval that ends now.
     #[inline]
     pub fn push(&mut self, what: What, start: Instant) {
-        if self.records.len() < self.records.capacity() {
+        // The last place is for the job's own record, which comes last and says how to read the others.
+        if self.records.len() + usize::from(!matches!(what, What::Job { .. }))
+            < self.records.capacity()
+        {
             self.records.push(Record { what, start, end: Instant::now() });
         } else {
             self.dropped += 1;
@@ -98,33 +102,48 @@ impl Call {
         }
     }
 
-    /// Emits and clears a log of SPE `spe`.
-    pub fn emit(&self, spe: usize, log: &mut Log) {
-        for Record { what, start, end } in log.records.drain(..) {
-            let [start_ns, end_ns] = [start, end].map(|time| (time - self.start).as_nanos() as u64);
-            macro_rules! event {
+    /// Emits and clears logs, each after the number of its SPE. Records go out in the order in which they
+    /// ended, so a subscriber with a limit keeps the start of every SPE.
+    pub fn emit(&self, logs: impl Iterator<Item = (usize, impl DerefMut<Target = Log>)>) {
+        let mut logs: Vec<_> = logs.collect();
+        let mut rests: Vec<_> = logs.iter().map(|(spe, log)| (*spe, &log.records[..])).collect();
+        while let Some((spe, rest)) = rests
+            .iter_mut()
+            .filter(|(_, rest)| !rest.is_empty())
+            .min_by_key(|(_, rest)| rest[0].end)
+        {
+            self.emit_record(*spe, rest[0]);
+            *rest = &rest[1..];
+        }
+        for (spe, log) in &mut logs {
+            log.records.clear();
+            let (spe, count) = (*spe, std::mem::take(&mut log.dropped));
+            if count > 0 {
+                tracing::trace!(target: "cellrt", parent: &self.span, kind = "dropped", spe, count);
+            }
+        }
+    }
+
+    fn emit_record(&self, spe: usize, Record { what, start, end }: Record) {
+        let [start_ns, end_ns] = [start, end].map(|time| (time - self.start).as_nanos() as u64);
+        macro_rules! event {
                 ($kind:expr $(, $($fields:tt)+)?) => {
                     tracing::trace!(target: "cellrt", parent: &self.span,
                         kind = $kind, spe, start_ns, end_ns $(, $($fields)+)?)
                 };
             }
-            match what {
-                What::Job { thread, crowded, self_served } => {
-                    event!("job", ?thread, crowded, self_served)
-                }
-                What::Stage { name, size } => event!("stage", name, size),
-                What::Transfer { get, peer, tag, bytes } => {
-                    event!(if get { "get" } else { "put" }, peer, tag, bytes);
-                }
-                What::Signal { peer, tag } => event!("signal", peer, tag),
-                What::Arrive => event!("arrive"),
-                What::Stall { tags } => event!("stall", tags),
-                What::Wait { on } => event!("wait", on),
+        match what {
+            What::Job { thread, crowded, self_served } => {
+                event!("job", ?thread, crowded, self_served)
             }
-        }
-        let count = std::mem::take(&mut log.dropped);
-        if count > 0 {
-            tracing::trace!(target: "cellrt", parent: &self.span, kind = "dropped", spe, count);
+            What::Stage { name, size } => event!("stage", name, size),
+            What::Transfer { get, peer, tag, bytes } => {
+                event!(if get { "get" } else { "put" }, peer, tag, bytes);
+            }
+            What::Signal { peer, tag } => event!("signal", peer, tag),
+            What::Arrive => event!("arrive"),
+            What::Stall { tags } => event!("stall", tags),
+            What::Wait { on } => event!("wait", on),
         }
     }
 }

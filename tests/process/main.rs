@@ -26,6 +26,7 @@ fn main() {
         memory::no_product_allocates_on_any_thread,
         memory::no_real_transform_filter_or_stream_allocates,
         memory::working_memory_is_what_the_plan_says_and_within_its_limits,
+        memory::overlapping_rows_cross_the_dma_bus_without_a_copy,
         limits::each_large_allocation_may_fail
     );
     #[cfg(target_os = "linux")]

@@ -77,6 +77,18 @@ pub fn no_product_allocates_on_any_thread() {
     }
 }
 
+pub fn overlapping_rows_cross_the_dma_bus_without_a_copy() {
+    let (signal, mut sums) = (vec![1.0f32; 4000], vec![0.0; 2000]);
+    let mut matmul = Matmul::new().on(&runtime(2, Bus::Dma));
+    let before = BYTES.load(Relaxed);
+    PEAK.store(before, Relaxed);
+    let windows = MatRef::strided(&signal[..3999], 2000, 2000, [1, 1]).unwrap();
+    let (taps, c) =
+        (MatRef::row_major(&signal[..2000], 2000, 1), MatMut::row_major(&mut sums, 2000, 1));
+    matmul.run(1.0, windows, taps.unwrap(), 0.0, c.unwrap()).unwrap();
+    assert!(PEAK.load(Relaxed) - before < 1 << 16 && sums == [2000.0; 2000]);
+}
+
 /// The most that planning and one call have allocated, beyond a local store and 64 KiB, as a
 /// multiple of the data.
 fn working_memory(plan: impl Fn() -> Fft<f32>, in_place: bool) -> f64 {

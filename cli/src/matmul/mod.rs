@@ -99,6 +99,7 @@ fn files<T: Precision>(
     let writing = || format!("cannot write {}", c_path.display());
     let (runtime, output) =
         (machine.start(1..=MAX_SPES)?, Output::check(c_path).with_context(writing)?);
+    trace.iter().try_for_each(|trace| trace.check_apart_from(&output))?;
     let (a, b) = (a.read().with_context(reading(a_path))?, b.read().with_context(reading(b_path))?);
     let mut c = npy::zeros::<T>(m.saturating_mul(n)).with_context(multiplying)?;
     traced(trace, || {

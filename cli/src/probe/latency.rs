@@ -51,10 +51,9 @@ fn between_spes(runtime: &Runtime, pair: [usize; 2]) -> Result<[f64; 2]> {
 
 /// By mailbox, from a thread that keeps off the SPE's core.
 fn from_ppe(runtime: &Runtime, spe: usize) -> Result<f64> {
-    let mask = || core_affinity::get_core_ids().unwrap_or_default();
-    let taken = runtime.job().pinned().run(0..=spe, |_, _| Ok(mask()))?.swap_remove(spe);
     let play = || {
-        mask().into_iter().find(|core| !taken.contains(core)).map(core_affinity::set_for_current);
+        let mut mask = core_affinity::get_core_ids().into_iter().flatten();
+        mask.find(|core| Some(core.id) != runtime.pins()[spe]).map(core_affinity::set_for_current);
         let mut time = 0.0;
         runtime.job().run_beside(
             0..=spe,

@@ -7,7 +7,7 @@ use super::Tables;
 use crate::Result;
 use crate::eib::Arena;
 use crate::kernels::schedule::{Batch, Schedule};
-use crate::kernels::table::{Memory, ask_for};
+use crate::kernels::table::Memory;
 use crate::simd::{Real, Simd};
 use crate::spe::Runtime;
 
@@ -28,8 +28,7 @@ impl<T: Real> Long<T> {
         [mut alone, inner]: [Box<dyn Schedule<T>>; 2],
         simd: Simd,
     ) -> Result<Self> {
-        // The tables, the work arrays and the data.
-        ask_for::<[T; 2]>(4 * n + 5 * len)?;
+        assert!(len > super::ABREAST, "a schedule takes only packed batches");
         // SAFETY: the batch is a table of that length.
         let tables = Tables::new(n, len, simd, &mut |batch| unsafe { alone.run(batch) })?;
         drop(alone);

@@ -53,9 +53,12 @@ fn gains<T: Real>(
     })
 }
 
+/// The longest halves that are transformed side by side.
+const ABREAST: usize = 512;
+
 impl<T: Real> Tables<T> {
     fn new(n: usize, len: usize, simd: Simd, inner: Inner<T>) -> Result<Self> {
-        let (squares, twiddles) = (Roots::new(2 * n), Roots::new(2 * len));
+        let (squares, twiddles) = (Roots::of_any(2 * n)?, Roots::of_any(2 * len)?);
         let steps = (0..n)
             .scan(0, |square, j| Some(std::mem::replace(square, (*square + 2 * j + 1) % (2 * n))));
         let chirp = table(n, steps.map(|square| squares.power::<f64>(square)))?;
@@ -104,7 +107,7 @@ impl<T: Real> Tables<T> {
         let Self { n, fast_len: len, ref chirps, ref spectra } = *self;
         let halves = [work, work.wrapping_add(self.work() / 2)];
         // Short halves go side by side, so that no pass waits for the stores of the one before.
-        let count = if len <= 512 && spare.is_none() { 2 } else { 1 };
+        let count = if len <= ABREAST && spare.is_none() { 2 } else { 1 };
         for one in (0..batch.count).map(|index| batch.part(index, 1)) {
             for first in (0..2).step_by(count) {
                 let [here, there] = [halves[first], spare.unwrap_or(halves[first])]

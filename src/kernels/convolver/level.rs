@@ -7,11 +7,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::TICK;
-use crate::Result;
 use crate::eib::{Arena, Prefetch};
 use crate::kernels::chain::{Chain, Course, Wrap, chain};
 use crate::kernels::points::Points;
 use crate::simd::{Real, Simd};
+use crate::{Error, Result};
 
 /// The points that one step multiplies.
 const SLICE: usize = 512;
@@ -71,26 +71,28 @@ impl<T: Real> Plan<T> {
 
     /// Deals the steps out to the ticks by their estimated costs. The first reads the window before it
     /// is gone, and the last replaces the output just as that is used up.
-    fn deal(&mut self) {
+    fn deal(&mut self) -> Result<()> {
         let (points, parts) = (self.reals() / 2, self.chain.parts());
         let part = points / parts * (points.ilog2() as usize - 2) / 3;
         let slices = (0..points).step_by(SLICE).map(|first| first..points.min(first + SLICE));
-        let mut steps = vec![(points, Step::Open)];
-        steps.extend((0..parts).map(|index| (part, Step::Forward(index))));
-        for partition in 0..self.partitions {
-            steps.extend(
-                slices.clone().map(|points| (points.len(), Step::Multiply { partition, points })),
-            );
-        }
-        steps.extend((0..parts).map(|index| (part, Step::Back(index))));
+        let multiplies = (0..self.partitions).flat_map(|partition| {
+            slices.clone().map(move |points| (points.len(), Step::Multiply { partition, points }))
+        });
+        let steps = std::iter::once((points, Step::Open))
+            .chain((0..parts).map(|index| (part, Step::Forward(index))))
+            .chain(multiplies)
+            .chain((0..parts).map(|index| (part, Step::Back(index))));
         let (count, mut spent) = (self.len / TICK, 0);
-        let each = (steps.iter().map(|step| step.0).sum::<usize>() + points).div_ceil(count);
+        let each = (steps.clone().map(|step| step.0).sum::<usize>() + points).div_ceil(count);
         self.ticks = vec![Vec::new(); count];
         for (cost, step) in steps {
-            self.ticks[spent / each].push(step);
+            let tick = &mut self.ticks[spent / each];
+            tick.try_reserve(2).map_err(|_| Error::Memory { bytes: 2 * size_of_val(&tick[..]) })?;
+            tick.push(step);
             spent += cost;
         }
         self.ticks[count - 1].push(Step::Close);
+        Ok(())
     }
 }
 
@@ -103,7 +105,7 @@ impl<T: Real> Level<T> {
         let (chain, mut result) = (chain::<T>(points, wrap, simd), spectra(1)?);
         let mut plan =
             Plan { chain, len, width, partitions, taps: spectra(partitions)?, ticks: Vec::new() };
-        plan.deal();
+        plan.deal()?;
         let (scale, ahead) = (T::nearest(1.0 / points as f64), &mut Prefetch::default());
         for (index, taps) in taps.chunks(points).enumerate() {
             let (padded, spectrum) = (result.as_mut_slice::<T>(), plan.spectrum(&plan.taps, index));

@@ -164,7 +164,11 @@ pub fn convolution_len<T: Real>(n: usize, simd: Simd) -> usize {
         };
     // Beyond a local store the work arrays are memory too, and so the length must stay close.
     let reach = if n <= 4096 { 2 * n } else { n + n / 7 };
-    let candidates = fast.take(12).chain([n.next_power_of_two()]).filter(|&len| len <= reach);
+    let candidates = fast
+        .take(12)
+        .take_while(|&len| len <= crate::MAX_LEN)
+        .chain([n.next_power_of_two()])
+        .filter(|&len| len <= reach);
     cheapest(candidates.map(|len| (cycles(len), len))).map_or(n, |(_, len)| len)
 }
 

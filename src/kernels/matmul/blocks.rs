@@ -36,13 +36,7 @@ impl<T: Real> List<T> {
         let Grid { start, steps } = matrix.from(rows.start, columns.start);
         let list = |are_rows, lines, len, [stride, step]: [isize; 2]| {
             let stride = if lines == 1 { len } else { usize::try_from(stride).ok()? };
-            ((step == 1 || len == 1) && stride >= len).then_some(Self {
-                start,
-                lines,
-                len,
-                stride,
-                are_rows,
-            })
+            (step == 1 || len == 1).then_some(Self { start, lines, len, stride, are_rows })
         };
         list(true, rows.len(), columns.len(), steps)
             .or_else(|| list(false, columns.len(), rows.len(), [steps[1], steps[0]]))

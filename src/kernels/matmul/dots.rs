@@ -21,7 +21,8 @@ impl<V: Vector> Tiled<V> for Dots<'_, V::Real> {
     #[inline(always)]
     unsafe fn run<const R: usize, const C: usize>(&self) {
         let Self { alpha, a, b, beta, c, corner: [i, j], depth } = *self;
-        let (zero, whole) = (Real::nearest(0.0), depth / V::LANES * V::LANES);
+        // Only −0 leaves every sum as it is.
+        let (zero, whole) = (Real::nearest(-0.0), depth / V::LANES * V::LANES);
         // SAFETY: the module's contract.
         unsafe {
             V::enter(

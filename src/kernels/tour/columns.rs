@@ -87,7 +87,7 @@ pub fn plan<T: Real>(digit: Digit, others: &[Digit], host: Host) -> Result<Box<d
     let mut dims: Vec<_> = others.iter().map(weighed).collect();
     let across = Dim { len: 1, from: 1, to: 1, twiddle: 0 }.widened(&mut dims);
     let (len, frequencies) = (digit.dim.len, digit.done / turned);
-    let roots = Roots::new(frequencies * len);
+    let roots = Roots::of_any(frequencies * len)?;
     let twiddles =
         (0..frequencies).flat_map(|k| (0..len).map(move |j| j * k)).map(|k| roots.power(k));
     let twiddles = table(if frequencies > 1 { frequencies * len } else { 0 }, twiddles)?;

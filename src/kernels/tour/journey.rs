@@ -31,9 +31,9 @@ impl<T: Real> Journey<'_, T> {
     /// Trip number `trip` of up to `count` transforms from `first` on, by way of buffer `buffer`.
     fn passage(&self, first: usize, count: usize, trip: usize, buffer: usize) -> Passage<T> {
         let whole = self.batch.part(first, count);
-        let between = match self.buffers.get(buffer) {
-            Some(buffer) => Points::interleaved(buffer.start().cast()),
-            None => whole.output.plain(),
+        let between = match self.buffers {
+            [] => whole.output.plain(),
+            buffers => Points::interleaved(buffers[buffer].start().cast()),
         };
         let (mut batch, is_last) = (whole, trip + 1 == self.itinerary.trips.len());
         if trip > 0 {
