@@ -21,10 +21,10 @@ loom() {
     cargo test -p cellrt --lib --target-dir target/loom models -- "$@"
 }
 
-# cross ARGUMENT...: cargo of a toolchain that also has the standard library for ARM.
+# cross ARGUMENT...: cargo of a toolchain that also has the standard library's source, and that library for other systems.
 cross() {
-  conda rust-1.94 rust=1.94.0 rust-std-aarch64-unknown-linux-gnu=1.94.0
-  PATH=$tools/rust-1.94/bin:$PATH CARGO_TARGET_DIR=target/cross \
+  conda rust-1.94-all {rust,rust-src,rust-std-{aarch64-unknown-linux-gnu,aarch64-apple-darwin,x86_64-pc-windows-msvc}}=1.94.0
+  PATH=$tools/rust-1.94-all/bin:$PATH CARGO_TARGET_DIR=target/cross \
     CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=gcc \
     CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
     CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \

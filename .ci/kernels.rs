@@ -8,10 +8,14 @@ mod convolve;
 mod fft;
 #[path = "../tests/filter.rs"]
 mod filter;
+#[path = "../tests/hosts.rs"]
+mod hosts;
 #[path = "../tests/lengths.rs"]
 mod lengths;
 #[path = "../tests/matmul.rs"]
 mod matmul;
+#[path = "../tests/properties.rs"]
+mod properties;
 #[path = "../tests/real.rs"]
 mod real;
 #[path = "../tests/shapes.rs"]

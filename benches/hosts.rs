@@ -22,7 +22,11 @@ const CONTESTANTS: [Option<Bus>; 3] = [None, Some(Bus::Direct), Some(Bus::Dma)];
 fn prepare(work: &Work<f32>, bus: Option<Bus>) -> impl FnMut() {
     let builder = Runtime::builder().bus(bus.unwrap_or_default());
     let runtime = if work.spes > 1 { builder.spes(work.spes) } else { builder }.build().unwrap();
-    let call = if bus.is_some() { work.plan(&runtime) } else { work.plan_alone(&runtime) };
+    let call = match bus {
+        Some(_) => work.plan(&runtime),
+        None if work.spes > 1 => Work::fft(&[4096], &[0], 3, Way::Split).plan_alone(&runtime),
+        None => work.plan_alone(&runtime),
+    };
     let (mut call, [mut c, mut d]) = (call.unwrap(), work.outputs.clone());
     move || call([&work.inputs[0], &work.inputs[1]], [&mut c, &mut d]).unwrap()
 }
@@ -70,6 +74,7 @@ fn load() {
     println!(
         "Time on the direct / the DMA bus, over that of the calling thread under the same load.\n"
     );
+    println!("The thesis's schedule needs SPEs, so it is set against the default one.\n");
     header(&["kernel", "no load", "one busy loop", "one per core", "two such processes"]);
     let cores = Runtime::new().unwrap().cores();
     for (index, work) in Work::each_kernel().iter().enumerate() {
@@ -79,7 +84,7 @@ fn load() {
                     Some(loops) => (0..loops).map(|_| Rival::start("loop")).collect(),
                     None => vec![Rival::start(&format!("{index} {who}"))],
                 };
-                mean(prepare(work, CONTESTANTS[who]), Duration::from_millis(300))
+                mean(prepare(work, CONTESTANTS[who]), Duration::from_millis(500))
             });
             format!("{} / {}", figure(direct / alone), figure(dma / alone))
         });

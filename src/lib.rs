@@ -54,4 +54,9 @@ pub use trace::{Interval, Kind, Shares, Summary, Timeline, TimelineLayer};
 #[doc = include_str!("../docs/fft.md")]
 #[doc = include_str!("../docs/filters.md")]
 #[doc = include_str!("../docs/matmul.md")]
+#[doc = include_str!("../docs/guarantees.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/ownership.md")]
+struct Ownership;

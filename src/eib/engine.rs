@@ -209,7 +209,7 @@ impl Eib {
     pub fn wait<R>(&self, port: &Port, spin: Spin, mut ready: impl FnMut() -> Option<R>) -> R {
         while self.bus == Bus::Dma && port.outstanding() > 0 {
             let mut next = None;
-            let done = Spin { time: FAR, ..spin }.until(|| {
+            let done = Spin { time: FAR, ..spin }.before_sleep(|| {
                 next = self.help(port);
                 ready().map(Some).or_else(|| (port.outstanding() == 0).then_some(None))
             });

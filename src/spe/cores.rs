@@ -25,15 +25,25 @@ pub struct Cores {
 
 impl Cores {
     pub fn new(pinning: Pinning) -> Result<Self> {
-        let mut mask = mask();
-        let mut usable = std::thread::available_parallelism().map_or(1, usize::from);
+        let mask = core_affinity::get_core_ids().into_iter().flatten().map(|core| core.id);
+        let usable = std::thread::available_parallelism().map_or(1, usize::from);
+        Self::within(pinning, mask.collect(), usable, current_core())
+    }
+
+    /// For a caller on core `own`, whose quota pays for `usable`. The mask is empty where the system does not say.
+    fn within(
+        pinning: Pinning,
+        mut mask: Vec<usize>,
+        mut usable: usize,
+        own: Option<usize>,
+    ) -> Result<Self> {
         // On Windows, the standard library ignores the mask.
         usable = if mask.is_empty() { usable } else { usable.min(mask.len()) };
         let ids = match pinning {
             Pinning::Off => Vec::new(),
             Pinning::WithinMask => {
                 // From the caller's core on, so that two processes do not both start at core 0.
-                let own = mask.iter().position(|&id| Some(id) == current_core());
+                let own = mask.iter().position(|&id| Some(id) == own);
                 mask.rotate_left(own.unwrap_or(0));
                 mask
             }
@@ -67,11 +77,6 @@ impl Cores {
     }
 }
 
-/// The cores that the calling thread may run on. Empty where the system does not say.
-fn mask() -> Vec<usize> {
-    core_affinity::get_core_ids().into_iter().flatten().map(|core| core.id).collect()
-}
-
 /// Pins the calling thread, and says whether that worked. macOS would report success for a mere hint.
 pub fn pin(id: usize) -> bool {
     !cfg!(target_vendor = "apple") && core_affinity::set_for_current(core_affinity::CoreId { id })
@@ -84,4 +89,22 @@ fn current_core() -> Option<usize> {
     return unsafe { libc::sched_getcpu() }.try_into().ok();
     #[cfg(not(target_os = "linux"))]
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_keep_to_a_mask_with_gaps_and_to_the_quota() {
+        let place = |pinning, usable| {
+            let cores = Cores::within(pinning, vec![1, 4, 9], usable, Some(4)).unwrap();
+            (cores.usable, (0..4).filter_map(|thread| cores.of(thread)).collect::<Vec<_>>())
+        };
+        assert_eq!(place(Pinning::WithinMask, 3), (3, vec![4, 9, 1, 4]));
+        assert_eq!(place(Pinning::WithinMask, 16), (3, vec![4, 9, 1, 4]));
+        assert_eq!(place(Pinning::Off, 2), (2, vec![]));
+        let isolated = || Pinning::To(vec![20, 22, 24, 26]);
+        assert_eq!([3, 1].map(|usable| place(isolated(), usable).0), [4, 1]);
+    }
 }

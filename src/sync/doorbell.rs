@@ -26,7 +26,7 @@ impl Doorbell {
     /// Spins, then sleeps, until `ready` gives a value. Whoever may have caused that must ring.
     #[inline]
     pub fn wait<R>(&self, spin: Spin, mut ready: impl FnMut() -> Option<R>) -> R {
-        spin.until(&mut ready).unwrap_or_else(|| self.sleep(&mut ready))
+        spin.before_sleep(&mut ready).unwrap_or_else(|| self.sleep(&mut ready))
     }
 
     #[cold]
