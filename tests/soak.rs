@@ -106,20 +106,27 @@ mod soak {
         })
     }
 
-    /// Checks that all threads are gone and the heap is no larger than `heap`, and returns that size.
-    fn settle(label: &str, heap: Option<usize>) -> usize {
+    /// Checks that all threads are gone and that memory is as it `was` at first, and returns the first figures:
+    /// the heap's bytes and the resident KiB.
+    fn settle(label: &str, was: Option<[usize; 2]>) -> [usize; 2] {
         eventually("threads are left", || threads().is_empty());
-        let (now, resident) = (BYTES.load(Relaxed), status("VmRSS"));
+        #[cfg(target_env = "gnu")]
+        // SAFETY: the call has no preconditions. It gives back the pages that the allocator keeps for later.
+        unsafe {
+            libc::malloc_trim(0)
+        };
+        let now @ [heap, resident] = [BYTES.load(Relaxed), status("VmRSS")];
         println!(
-            "{label}: heap {now} bytes, resident {resident} KiB, {} threads",
+            "{label}: heap {heap} bytes, resident {resident} KiB, {} threads",
             status("Threads")
         );
         // parking_lot's table grows with the most threads that there have been.
+        let was = was.unwrap_or(now);
         assert!(
-            heap.is_none_or(|heap| now <= heap + (32 << 10)),
-            "the heap has grown from {heap:?}"
+            heap <= was[0] + (32 << 10) && resident <= 2 * was[1],
+            "memory has grown from {was:?}"
         );
-        heap.unwrap_or(now)
+        was
     }
 
     /// Each SPE writes the round before it arrives, and reads its neighbour's once it has passed.
@@ -138,7 +145,7 @@ mod soak {
     }
 
     pub fn run([seconds, rounds, seed]: [u64; 3]) {
-        let (random, start, mut heap) = (&mut Rng::with_seed(seed), Instant::now(), None);
+        let (random, start, mut memory) = (&mut Rng::with_seed(seed), Instant::now(), None);
         thread::spawn(watch);
         let [mut calls, mut panics, mut runtimes] = [0; 3];
         for tenth in 1..=10 {
@@ -153,8 +160,10 @@ mod soak {
                         [calls + counts[0], panics + counts[1], runtimes + 1];
                 }
             });
-            heap =
-                Some(settle(&format!("{calls} calls, {panics} panics, {runtimes} runtimes"), heap));
+            memory = Some(settle(
+                &format!("{calls} calls, {panics} panics, {runtimes} runtimes"),
+                memory,
+            ));
         }
         // A lost signal shows only in a job's last round, so jobs are many and of any length.
         let (cores, mut done) = (Runtime::new().unwrap().cores().clamp(2, 16), 0);
@@ -168,7 +177,7 @@ mod soak {
                 done += some;
             }
         }
-        settle(&format!("{done} barrier rounds"), heap);
+        settle(&format!("{done} barrier rounds"), memory);
         println!("passed in {:.0?}", start.elapsed());
     }
 }
