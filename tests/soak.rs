@@ -147,6 +147,12 @@ mod soak {
     pub fn run([seconds, rounds, seed]: [u64; 3]) {
         let (random, start, mut memory) = (&mut Rng::with_seed(seed), Instant::now(), None);
         thread::spawn(watch);
+        #[cfg(target_env = "gnu")]
+        // SAFETY: the call has no preconditions. Left alone, glibc comes to keep up to 64 MiB of free memory
+        // in each of its arenas, which would pass for growth.
+        unsafe {
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 128 << 10)
+        };
         let [mut calls, mut panics, mut runtimes] = [0; 3];
         for tenth in 1..=10 {
             let until = start + Duration::from_secs(seconds) * tenth / 10;
