@@ -1,4 +1,4 @@
-# Shared by .ci/run and .ci/full, which expect Debian, rustup and micromamba.
+# Shared by the scripts here, which expect Debian, rustup, Python and micromamba.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/cellrt
@@ -13,6 +13,14 @@ debian() {
 # conda NAME PACKAGE...: installs the packages in $tools/NAME.
 conda() {
   [ -d "$tools/$1/bin" ] || micromamba create -y -q -p "$tools/$1" -c conda-forge "${@:2}"
+}
+
+# Puts a Python with the tests' packages first on the path.
+python_tools() {
+  [ -d "$tools/python" ] || python3 -m venv "$tools/python"
+  PATH=$tools/python/bin:$PATH
+  python -m pip install --quiet 'pip>=25.1'
+  python -m pip install --quiet --only-binary :all: --group bindings/python/pyproject.toml:dev
 }
 
 # loom [--ignored]: the models of the barriers, the desk and the sleep protocol.

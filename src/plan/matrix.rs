@@ -64,7 +64,8 @@ fn packed<T: Copy>(
     Ok(Matrix::new(Grid::row_major(data.cast().as_ptr(), pitch), shape))
 }
 
-fn strided<T: Copy>(data: NonNull<[T]>, shape: [usize; 2], steps: [isize; 2]) -> Result<Matrix<T>> {
+/// Where element (0, 0) is, if the matrix fits in `data`.
+fn origin<T>(data: NonNull<[T]>, shape: [usize; 2], steps: [isize; 2]) -> Result<*mut T> {
     let reach = [0, 1].map(|side| {
         if shape.contains(&0) {
             0
@@ -78,8 +79,7 @@ fn strided<T: Copy>(data: NonNull<[T]>, shape: [usize; 2], steps: [isize; 2]) ->
         return Err(Error::Matrix { shape, expected, got: data.len() });
     }
     let origin = (0..2).filter(|&side| steps[side] < 0).map(|side| reach[side]).sum();
-    let start = data.cast::<T>().as_ptr().wrapping_add(origin);
-    Ok(Matrix::new(Grid { start, steps }, shape))
+    Ok(data.cast::<T>().as_ptr().wrapping_add(origin))
 }
 
 /// Whether two elements of a matrix that fits in a slice have the same place.
@@ -131,12 +131,23 @@ macro_rules! view {
                 columns: usize,
                 strides: [isize; 2],
             ) -> Result<Self> {
-                let shape = [rows, columns];
-                let matrix = strided(data.into(), shape, strides)?;
+                let start = origin(data.into(), [rows, columns], strides)?;
+                // SAFETY: all elements lie in `data`.
+                unsafe { Self::from_raw(start, [rows, columns], strides) }
+            }
+
+            /// As [`strided`](Self::strided), from the address of element (0, 0), for matrices that another
+            /// language owns. What lies between the elements is not borrowed, and may be another matrix.
+            ///
+            /// # Safety
+            ///
+            /// All elements are in one allocation, and may be borrowed in this view's way for `'a`.
+            #[inline]
+            pub unsafe fn from_raw(start: *mut T, shape: [usize; 2], strides: [isize; 2]) -> Result<Self> {
                 if !$may_overlap && overlaps(shape, strides) {
                     return Err(Error::Overlap { shape, strides });
                 }
-                Ok(Self(matrix, PhantomData))
+                Ok(Self(Matrix::new(Grid { start, steps: strides }, shape), PhantomData))
             }
 
             /// A matrix in the block layout: row-major blocks of 64×64 elements, which follow each other
