@@ -4,6 +4,7 @@ What the backend declines is skipped if it is a kind that we do not claim, and f
 """
 
 import collections
+import multiprocessing
 
 import numpy as np
 import pytest
@@ -31,6 +32,11 @@ class Strict:
 
 def pytest_configure():
     scipy.fft.set_global_backend(Strict, only=True)
+
+
+def pytest_collection_finish():
+    # scipy's conftest picks a start method whose workers would not have the backend.
+    multiprocessing.set_start_method("fork", force=True)
 
 
 def pytest_sessionfinish(session):

@@ -43,7 +43,8 @@ def test_seeded_shapes_types_layouts_and_arguments(name):
             lengths, axes = None if lengths is None else lengths[0], axes[0]
         norm = [None, "backward", "ortho", "forward"][random.integers(4)]
         for x in layouts(noise(shape, dtype)):
-            before, expected = x.copy(), getattr(scipy.fft, name)(x, lengths, axes, norm)
+            before = np.array(x, x.dtype.char)
+            expected = getattr(scipy.fft, name)(before, lengths, axes, norm)
             found = getattr(cellrt.fft, name)(x, lengths, axes, norm)
             assert_close(found, expected)
             assert found.flags.c_contiguous and np.array_equal(x, before)

@@ -1,6 +1,6 @@
 """cellrt against scipy.fft and ducc0 on one core, and the cost of a call.
 
-    python benchmark.py [GROUP...]
+    python benches/race.py [GROUP...]
 
 Contestants take turns in short rounds, and each keeps its best. All make a new output, as users' calls do.
 """
