@@ -17,7 +17,7 @@ conda() {
 
 # Puts a Python with the tests' packages first on the path.
 python_tools() {
-  [ -d "$tools/python" ] || python3 -m venv "$tools/python"
+  [ -x "$tools/python/bin/pip" ] || python3 -m venv "$tools/python"
   PATH=$tools/python/bin:$PATH
   python -m pip install --quiet 'pip>=25.1'
   python -m pip install --quiet --only-binary :all: --group bindings/python/pyproject.toml:dev

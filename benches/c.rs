@@ -18,22 +18,35 @@ const COMPLEX_F32: i32 = 3;
 fn main() {
     // SAFETY: it is our library, and these are the types of its functions.
     let (_library, new, forward) = unsafe {
-        let library = Library::new(concat!(env!("CARGO_MANIFEST_DIR"), "/target/release/libcellrt.so")).unwrap();
-        let functions = (*library.get::<New>("cellrt_fft_new").unwrap(), *library.get::<Forward>("cellrt_forward_f32").unwrap());
+        let library =
+            Library::new(concat!(env!("CARGO_MANIFEST_DIR"), "/target/release/libcellrt.so"))
+                .unwrap();
+        let functions = (
+            *library.get::<New>("cellrt_fft_new").unwrap(),
+            *library.get::<Forward>("cellrt_forward_f32").unwrap(),
+        );
         (library, functions.0, functions.1)
     };
     common::header(&["Points", "Rust, ns", "C, ns"]);
     for n in [16, 64, 1024] {
-        let input: Vec<_> = (0..n).map(|_| Complex::new(fastrand::f32(), fastrand::f32())).collect();
+        let input: Vec<_> =
+            (0..n).map(|_| Complex::new(fastrand::f32(), fastrand::f32())).collect();
         let (mut fft, mut plan, mut output) = (Fft::new(n).unwrap(), null_mut(), input.clone());
         // SAFETY: the shape has one length.
         assert_eq!(unsafe { new(COMPLEX_F32, 1, &n, null(), &mut plan) }, 0);
         let call = |contestant| match contestant {
             0 => fft.forward(black_box(&input), &mut output).unwrap(),
             // SAFETY: both arrays have the plan's length.
-            _ => assert_eq!(unsafe { forward(plan, input.as_ptr().cast(), output.as_mut_ptr().cast(), 1) }, 0),
+            _ => assert_eq!(
+                unsafe { forward(plan, input.as_ptr().cast(), output.as_mut_ptr().cast(), 1) },
+                0
+            ),
         };
         let times = common::rounds(2, drop, call);
-        println!("| {n} | {:.1} | {:.1} |", common::best(&times[0]) * 1e3, common::best(&times[1]) * 1e3);
+        println!(
+            "| {n} | {:.1} | {:.1} |",
+            common::best(&times[0]) * 1e3,
+            common::best(&times[1]) * 1e3
+        );
     }
 }

@@ -70,7 +70,7 @@ extern "C" {
 
 #if defined(CELLRT_CBLAS)
 // `c = alpha * op(a) * op(b) + beta * c`, on the calling thread. A bad argument leaves `c` untouched, and goes to
-// the program's `cblas_xerbla`, or if there is none to standard error.
+// `cblas_xerbla` if the program exports that, or else to standard error.
 void cblas_sgemm(int layout,
                  int transpose_a,
                  int transpose_b,

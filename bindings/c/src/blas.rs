@@ -20,7 +20,7 @@ thread_local! {
 }
 
 /// `c = alpha * op(a) * op(b) + beta * c`, on the calling thread. A bad argument leaves `c` untouched, and goes to
-/// the program's `cblas_xerbla`, or if there is none to standard error.
+/// `cblas_xerbla` if the program exports that, or else to standard error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cblas_sgemm(
     layout: c_int,

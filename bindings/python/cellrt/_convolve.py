@@ -42,7 +42,7 @@ def fftconvolve(
         raise ValueError(f'in mode "valid" one array must fit in the other, unlike {a.shape} and {b.shape}')
 
     if not along:
-        full = np.multiply(a, b, dtype=dtype)
+        full = np.asarray(a, dtype) * np.asarray(b, dtype)
     elif a.ndim == 1 and runtime is None:
         full = _native.convolve(packed(a, dtype), packed(b, dtype))
     else:

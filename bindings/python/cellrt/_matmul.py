@@ -1,5 +1,6 @@
 """The matrix product."""
 
+import operator
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +10,7 @@ from . import _native
 from ._arguments import Array, deliver, forget_at_fork, packed, runtime_for, working_type
 
 
-@lru_cache(maxsize=8, typed=True)
+@lru_cache(maxsize=8)
 def _multiplier(workers: int | None) -> _native.Multiplier:
     return _native.Multiplier(runtime_for(workers))
 
@@ -25,8 +26,12 @@ def matmul(a: ArrayLike, b: ArrayLike, out: Array | None = None, *, workers: int
     >>> matmul([[1, 2], [3, 4]], [1, 10])
     array([21., 43.])
     """
-    a, b, run = np.asarray(a), np.asarray(b), _multiplier(workers).run
-    if a.ndim == b.ndim == 2 and a.dtype == b.dtype and a.dtype.char in "fd":
+    a, b, run = (
+        np.asarray(a),
+        np.asarray(b),
+        _multiplier(workers if workers is None else operator.index(workers)).run,
+    )
+    if a.ndim == b.ndim == 2 and a.shape[1] == len(b) and a.dtype == b.dtype and a.dtype.char in "fd":
         c = np.empty((len(a), b.shape[1]), a.dtype) if out is None else out
         if run(a, b, c):
             return c
@@ -42,4 +47,5 @@ def matmul(a: ArrayLike, b: ArrayLike, out: Array | None = None, *, workers: int
     for i in np.ndindex(batch):
         is_done = run(left[i], right[i], c[i]) or run(packed(left[i], dtype), packed(right[i], dtype), c[i])
         assert is_done
-    return deliver(c.reshape(batch + a.shape[-2:-1] + (b.shape[-1:] if b.ndim > 1 else ())), out)
+    c = c.reshape(batch + a.shape[-2:-1] + (b.shape[-1:] if b.ndim > 1 else ()))
+    return c[()] if out is None else deliver(c, out)

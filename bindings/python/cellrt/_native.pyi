@@ -3,7 +3,17 @@ from typing import Any, final
 
 from numpy.typing import NDArray
 
-__all__ = ["MAX_LEN", "VERSION", "Multiplier", "Plan", "Recorder", "Runtime", "convolve", "next_fast_len", "usable_cores"]
+__all__ = [
+    "MAX_LEN",
+    "VERSION",
+    "Multiplier",
+    "Plan",
+    "Recorder",
+    "Runtime",
+    "convolve",
+    "next_fast_len",
+    "usable_cores",
+]
 
 MAX_LEN: int
 VERSION: str

@@ -1,5 +1,6 @@
 """From scipy.fft's arguments to a call of a cached plan."""
 
+import operator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -66,6 +67,9 @@ def _settle(
     samples = list(shape)
     if wanted is None and is_from_bins:
         samples[axes[-1]] = 2 * (shape[axes[-1]] - 1)
+        # As in scipy, a single bin is an error only to the functions of one axis.
+        if shape[axes[-1]] == 1 and not isinstance(named, int):
+            samples[axes[-1]] = 1
     for axis, length in zip(axes, wanted or (), strict=False):
         # Only in a sequence does -1 stand for the length that is there.
         samples[axis] = shape[axis] if length == -1 and isinstance(lengths, tuple) else length
@@ -115,7 +119,7 @@ def transform(
 ) -> Array:
     if plan is not None:
         raise NotImplementedError("plan= is not taken; call a cellrt.Fft or cellrt.RealFft instead")
-    x = np.asarray(x)
+    x, workers = np.asarray(x), workers if workers is None else operator.index(workers)
     key, shape = _settle(kind, x.shape, x.dtype, lengths, axes, norm, workers)
     if key is None:
         return deliver(x, out)

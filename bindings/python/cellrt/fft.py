@@ -114,8 +114,9 @@ cache_info = plan_for.cache_info
 
 def next_fast_len(target: int, real: bool = False) -> int:
     """The next length from `target` up with no prime factor above 7, and an even one for `real` data."""
-    if target < 0:
-        raise ValueError(f"the length must not be negative, and is {target}")
+    target = operator.index(target)
+    if not 0 <= target <= _native.MAX_LEN:
+        raise ValueError(f"the length must be from 0 to 2**40, not {target}")
     return (
         2 * _native.next_fast_len((target + 1) // 2) if real and target > 1 else _native.next_fast_len(target)
     )

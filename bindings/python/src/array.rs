@@ -64,7 +64,8 @@ impl<'a, 'py, T: Precision> Array<'a, 'py, T> {
     /// Whether it is packed, and may be written.
     pub fn is_target(&self) -> bool {
         // SAFETY: the array is alive.
-        self.is_packed() && unsafe { (*self.array.as_array_ptr()).fields.flags } & NPY_ARRAY_WRITEABLE != 0
+        self.is_packed()
+            && unsafe { (*self.array.as_array_ptr()).fields.flags } & NPY_ARRAY_WRITEABLE != 0
     }
 
     /// The element whose indices are all 0.

@@ -25,7 +25,13 @@ impl<P> Pool<P> {
         let lock = || self.0.lock().expect("nothing panics with this lock");
         let kept = {
             let mut idle = lock();
-            idle.iter().rposition(|plan| fits(plan)).map(|index| idle.remove(index))
+            let index = idle.iter().rposition(|plan| fits(plan));
+            if index.is_none() {
+                // Each layout has tables of its own, so only the latest stays beside a new one.
+                let stale = idle.len().saturating_sub(1);
+                idle.drain(..stale);
+            }
+            index.map(|index| idle.remove(index))
         };
         let mut plan = kept.map_or_else(|| make().map(Box::new), Ok)?;
         // A plan that found no memory would fail for ever, so one that fails is not kept.

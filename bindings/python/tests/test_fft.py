@@ -2,6 +2,8 @@
 
 import inspect
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -107,6 +109,8 @@ def test_special_arguments():
     with pytest.raises(TypeError, match="double precision"):
         cellrt.fft.fft(x.astype(np.clongdouble))
     assert [cellrt.fft.next_fast_len(43, real) for real in (False, True)] == [45, 48]
+    assert cellrt.fft.next_fast_len(np.uint8(255), True) == 256
+    assert_close(cellrt.fft.irfft2(x[:, :1], workers=np.array(2)), scipy.fft.irfft2(x[:, :1]))
 
 
 def test_an_out_that_overlaps_the_input_or_does_not_fit():
@@ -155,3 +159,14 @@ def test_the_backend_takes_its_transforms_and_declines_the_rest():
         assert cellrt.fft.cache_info().currsize == 1
         assert_close(scipy.signal.fftconvolve(x[0], x[1]), np.convolve(x[0], x[1]))
         assert cellrt.fft.cache_info().currsize == 2
+
+
+def test_the_global_backend_leaves_the_rest_to_a_registered_scipy():
+    program = """
+import cellrt, scipy.fft
+scipy.fft.set_global_backend(cellrt.fft)
+scipy.fft.register_backend("scipy")
+scipy.fft.fft([1, 2]), scipy.fft.dct([1, 2])
+assert cellrt.fft.cache_info().currsize == 1
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -60,7 +60,7 @@ def test_a_filter_keeps_its_own_gains():
         (lambda: cellrt.RealFft(8).forward(np.ones(8, "F")), TypeError, "real"),
         (lambda: cellrt.RealFft(8).inverse(np.ones(8, "F")), ValueError, r"end in \(5,\)"),
         (lambda: cellrt.RealFilter(8, np.ones(8)), ValueError, r"\(5,\)"),
-        (lambda: cellrt.matmul(np.ones((2, 3)), np.ones((2, 3))), ValueError, "2.3"),
+        (lambda: cellrt.matmul(np.ones((2, 3)), np.ones((2, 3))), ValueError, r"\(2, 3\)"),
         (lambda: cellrt.matmul(np.ones(3), np.ones(4)), ValueError, r"\(4,\)"),
         (lambda: cellrt.matmul([1j], [1]), TypeError, "real"),
         (lambda: cellrt.matmul(1, [1]), ValueError, "axis"),
@@ -122,6 +122,7 @@ def test_products_are_numpys_in_any_layout(dtype, first, second):
 def test_a_product_may_be_empty_or_replace_a_factor():
     assert cellrt.matmul(np.ones((3, 0)), np.ones((0, 2))).tolist() == [[0, 0]] * 3
     assert cellrt.matmul(np.ones((0, 3)), np.ones((3, 2))).shape == (0, 2)
+    assert type(cellrt.matmul([1, 2], [3, 4])) is np.float64
     a = noise((70, 70), "d")
     expected = a @ a.T
     assert cellrt.matmul(a, a.T, out=a) is a
@@ -131,6 +132,8 @@ def test_a_product_may_be_empty_or_replace_a_factor():
 def test_a_timeline_has_the_calls_of_its_block(tmp_path):
     x = noise((300, 1024), "F")
     with cellrt.timeline(tmp_path / "calls.json") as timeline:
+        with pytest.raises(RuntimeError, match="already"), cellrt.timeline(tmp_path / "inner.json"):
+            pass
         cellrt.fft.fft(x, workers=2)
     cellrt.matmul(x.real, x.real.T)
     names = {event["name"] for event in json.loads(timeline.path.read_text())["traceEvents"]}
