@@ -50,7 +50,9 @@ def deliver(result: Array, out: Array | None) -> Array:
 def integers(name: str, values: Integers) -> tuple[int, ...]:
     """One integer or several, as a tuple."""
     try:
-        return tuple(map(operator.index, values if np.iterable(values) else (values,)))
+        return tuple(
+            map(operator.index, values if isinstance(values, tuple) or np.iterable(values) else (values,))
+        )
     except TypeError:
         raise ValueError(f"{name} must be an integer or a sequence of them, not {values!r}") from None
 

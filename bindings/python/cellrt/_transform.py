@@ -1,6 +1,7 @@
 """From scipy.fft's arguments to a call of a cached plan."""
 
 import operator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,7 +12,8 @@ from ._arguments import Array, Integers, Norm, deliver, forget_at_fork, from_sta
 from ._plans import Fft, RealFft, Transform, halved
 
 
-class Kind(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Kind:
     """Which call of which plan a function is."""
 
     is_real: bool
@@ -42,7 +44,7 @@ forget_at_fork(plan_for)
 _MIRRORED: dict[Norm, Norm] = {None: "forward", "backward": "forward", "forward": "backward"}
 
 
-@lru_cache(maxsize=1024, typed=True)
+@lru_cache(maxsize=1024)
 def _settle(
     kind: Kind,
     shape: tuple[int, ...],
@@ -51,8 +53,9 @@ def _settle(
     named: Integers | None,
     norm: Norm,
     workers: int | None,
-) -> tuple[Key | None, tuple[int, ...] | None]:
-    """The plan of a call, if it has an axis, and the shape to cut or pad its input to, if that is another."""
+) -> tuple[Key | None, tuple[int, ...], bool]:
+    """The plan of a call, if it has an axis; the shape to cut or pad its input to; and whether the call
+    is just the plan's."""
     rank, is_from_bins = len(shape), kind.is_real and kind.is_inverse
     wanted = None if lengths is None else integers("the shape", lengths)
     if named is None:
@@ -63,7 +66,7 @@ def _settle(
     if not axes:
         if kind.is_real:
             raise ValueError("a real transform needs at least one axis")
-        return None, None
+        return None, shape, False
     samples = list(shape)
     if wanted is None and is_from_bins:
         samples[axes[-1]] = 2 * (shape[axes[-1]] - 1)
@@ -86,7 +89,7 @@ def _settle(
         _MIRRORED.get(norm, norm) if kind.is_hermitian else None if norm == "backward" else norm,
         workers,
     )
-    return key, None if needed == shape else needed
+    return key, needed, needed == shape and 0 not in key.shape and not kind.is_hermitian
 
 
 def resized(x: Array, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
@@ -120,13 +123,15 @@ def transform(
     if plan is not None:
         raise NotImplementedError("plan= is not taken; call a cellrt.Fft or cellrt.RealFft instead")
     x, workers = np.asarray(x), workers if workers is None else operator.index(workers)
-    key, shape = _settle(kind, x.shape, x.dtype, lengths, axes, norm, workers)
+    key, shape, is_plain = _settle(kind, x.shape, x.dtype, lengths, axes, norm, workers)
+    if is_plain and (result := plan_for(key)._native.run(x, out, kind.is_inverse)) is not None:
+        return result
     if key is None:
         return deliver(x, out)
     if 0 in key.shape:
         return deliver(_of_nothing(kind, key, x.shape), out)
     planned = plan_for(key)
-    if shape is not None:
+    if shape != x.shape:
         x = resized(x, shape, np.dtype(key.dtype.upper() if kind.is_inverse else key.dtype))
     if kind.is_inverse:
         return planned.inverse(x.conj() if kind.is_hermitian else x, out)
