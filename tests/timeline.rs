@@ -182,3 +182,12 @@ fn an_overflowing_timeline_keeps_the_start_of_every_spe_and_its_notes() {
     );
     assert_eq!(timeline.self_served, !runtime.has_engine());
 }
+
+#[test]
+fn a_file_is_whole_though_its_writer_is_never_flushed_or_dropped() {
+    let timeline = of_thesis(2);
+    let [mut trace, mut picture] = [(); 2].map(|()| std::io::BufWriter::new(Vec::new()));
+    timeline.write_json(&mut trace).and(timeline.write_svg(&mut picture)).unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(trace.get_ref()).unwrap(), json(&timeline));
+    assert!(picture.get_ref().ends_with(b"</svg>\n"));
+}

@@ -55,6 +55,7 @@ impl Timeline {
                 write!(out, "}}}}")?;
             }
         }
-        writeln!(out, "\n]}}")
+        writeln!(out, "\n]}}")?;
+        out.flush()
     }
 }

@@ -146,6 +146,7 @@ impl Timeline {
         writeln!(out, r#"<rect width="{WIDTH}" height="{height}" fill="white"/>"#)?;
         out.write_all(&grid)?;
         out.write_all(&body)?;
-        writeln!(out, "</svg>")
+        writeln!(out, "</svg>")?;
+        out.flush()
     }
 }
