@@ -36,11 +36,11 @@ fn main() {
         assert_eq!(unsafe { new(COMPLEX_F32, 1, &n, null(), &mut plan) }, 0);
         let call = |contestant| match contestant {
             0 => fft.forward(black_box(&input), &mut output).unwrap(),
-            // SAFETY: both arrays have the plan's length.
-            _ => assert_eq!(
-                unsafe { forward(plan, input.as_ptr().cast(), output.as_mut_ptr().cast(), 1) },
-                0
-            ),
+            _ => {
+                let (from, to) = (input.as_ptr().cast(), output.as_mut_ptr().cast());
+                // SAFETY: both arrays have the plan's length.
+                assert_eq!(unsafe { forward(plan, from, to, 1) }, 0);
+            }
         };
         let times = common::rounds(2, drop, call);
         println!(
