@@ -23,6 +23,16 @@ cargo add --quiet --manifest-path "$work/Cargo.toml" fftw-src@0.8 --no-default-f
 cargo vendor --quiet --manifest-path "$work/Cargo.toml" "$work/vendor" >/dev/null
 cd "$work"/vendor/fftw-src/fftw-3*
 find . -exec touch -r configure {} + # equal times, or make tries to rerun autoconf
-sh configure --quiet --prefix="$peers" --disable-{fortran,static,doc} \
-  --enable-{float,sse2,avx2,avx512,shared,threads}
-make --silent -j"$(nproc)" install >/dev/null
+for precision in enable-float disable-float; do
+  cp -a . "$work/$precision"
+  (
+    cd "$work/$precision"
+    sh configure --quiet --prefix="$work" --disable-{fortran,static,doc,dependency-tracking} \
+      --enable-{sse2,avx2,avx512,shared,threads} --with-combined-threads --$precision
+    keep() { make --silent -j"$(nproc)" >/dev/null && install -Dt "$peers/lib/$1" .libs/libfftw3*.so.3; }
+    keep avx512
+    # The same library, told that the CPU lacks AVX-512.
+    printf '#include "kernel/ifftw.h"\nint X(have_simd_avx512)(void) { return 0; }\n' >simd-support/avx512.c
+    keep avx2
+  )
+done

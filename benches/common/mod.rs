@@ -43,7 +43,7 @@ pub fn best(times: &[f64]) -> f64 {
 }
 
 /// The folder of the shared libraries that `benches/install-peers.sh` installs.
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "target", "peers", "lib"].iter().collect()
 }
 

@@ -2,37 +2,29 @@
 
 use std::time::Instant;
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use cellrt::{Bins, Convolver, Filter, Runtime};
 
-use crate::peers::{Transform, ipp_filter};
-use crate::race::{Track, random};
-use crate::{figure, header, median, name};
+use crate::case::Case;
+use crate::peers::ipp;
+use crate::race::{Track, Transform, random};
+use crate::{figure, header, median};
 
 fn ours(mut filter: Filter<f32>) -> Transform {
-    Box::new(move |input, output| filter.apply(input, output).unwrap())
+    Box::new(move |input, output| filter.apply(cast_slice(input), cast_slice_mut(output)).unwrap())
 }
 
 /// The first four cases are the group.
 pub fn filter() {
     header(&["Case", "cellrt", "IPP", "Ratio", "With a closure", "On all cores"]);
     let (runtime, mut product) = (Runtime::new().unwrap(), 1.0);
-    let cases = [
-        (1, 1024),
-        (1, 4096),
-        (1, 16384),
-        (1024, 1024),
-        (1, 128),
-        (1, 2048),
-        (1, 8192),
-        (1, 1000),
-        (1, 65536),
-        (8192, 1024),
-    ];
-    for (index, (rows, n)) in cases.into_iter().enumerate() {
+    let cases = "1024 4096 16384 1024of1024 128 2048 8192 1000 65536 8192of1024";
+    for (index, case) in Case::all(cases).iter().enumerate() {
+        let n = case.shape[0];
         let gains = random(n + 1).split_off(1);
         let (mut track, own) =
-            (Track::filter(&gains, rows), Filter::from_spectrum(&gains).unwrap());
-        let ipp = ipp_filter(&gains).ok();
+            (Track::filter(case, &gains), Filter::from_spectrum(&gains).unwrap());
+        let ipp = ipp::filter(case, &gains).ok();
         let closure = Filter::from_fn(n, move |bins: Bins<f32>| bins.map(|k, z| z * gains[k]));
         let all =
             [own.clone(), closure.unwrap(), own.on(&runtime)].map(ours).into_iter().chain(ipp);
@@ -40,11 +32,7 @@ pub fn filter() {
         let times = track.race(&mut contestants);
         let ipp = times.get(3).copied().unwrap_or(f64::NAN);
         let ([own, closure, shared], ratio) = ([0, 1, 2].map(|i| figure(times[i])), ipp / times[0]);
-        println!(
-            "| {} | {own} | {} | {ratio:.2} | {closure} | {shared} |",
-            name((rows, &[n])),
-            figure(ipp)
-        );
+        println!("| {case} | {own} | {} | {ratio:.2} | {closure} | {shared} |", figure(ipp));
         product *= if index < 4 { ratio } else { 1.0 };
     }
     println!("\nGeometric mean of the first four: {:.2}", product.powf(0.25));
@@ -69,8 +57,8 @@ pub fn stream() {
         (1_000_000, 48e3),
     ] {
         let noise = random(taps / 2);
-        let mut convolver = Convolver::<f32>::new(bytemuck::cast_slice(&noise)).unwrap();
-        let (input, mut output) = (bytemuck::cast_slice(&noise[..BLOCK / 2]), [0.0; BLOCK]);
+        let mut convolver = Convolver::<f32>::new(cast_slice(&noise)).unwrap();
+        let (input, mut output) = (cast_slice(&noise[..BLOCK / 2]), [0.0; BLOCK]);
         let (positions, start) = (convolver.period() / BLOCK, Instant::now());
         let time = |block: usize| {
             while start.elapsed().as_secs_f64() < (block * BLOCK) as f64 / rate {}

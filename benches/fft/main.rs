@@ -1,146 +1,80 @@
 //! Races cellrt against its peers, and prints the tables of docs/performance.md.
 //!
-//! `cargo bench --bench fft -- SECTION…` runs only the sections named. An argument such as `4096`,
-//! `480x640` or `64of512` (64 transforms of 512 points) races that one case, and
-//! `real600` one line of an even number of real samples.
+//! `cargo bench --bench fft -- SECTION…` runs only the sections named. Any other argument is a
+//! [`Case`] to race, such as `4096`, `480x640:f64` or `64of512:real`.
 
+mod case;
 mod chains;
 mod cliffs;
 #[path = "../common/mod.rs"]
 mod common;
+mod heat;
 mod papers;
 mod peers;
 mod race;
-#[allow(dead_code, reason = "the benchmark uses a part")]
-#[path = "../../tests/common/reference.rs"]
-mod reference;
+mod sweep;
 
 use std::time::Instant;
 
-use cellrt::{Fft, RealFft, Runtime, Simd};
+use case::Case;
+use cellrt::{Fft, Runtime, Simd};
 use common::{figure, header};
-use peers::{Input, PEERS, Transform};
+use heat::{Rules, forward, table};
 use race::Track;
 
-/// Transforms in the batch, and the shape of each.
-type Case<'a> = (usize, &'a [usize]);
+const LATENCY: &str = "1024 2048 4096 8192 16384";
+const BATCH: &str = "1024of1024 8192of128 512of2048 16of65536";
+const LENGTHS: &str = "1000 1009 1536 5040 48000 65536 1048576";
+const IMAGE: &str = "240x240 504x504 720x1001 1008x1008 1024x1024 1872x1872 2520x2520";
+const REAL: &str = "1024:real 4096:real 16384:real 48000:real 1620000:real";
 
-const LATENCY: [Case; 5] = [(1, &[1024]), (1, &[2048]), (1, &[4096]), (1, &[8192]), (1, &[16384])];
-const BATCH: [Case; 4] = [(1024, &[1024]), (8192, &[128]), (512, &[2048]), (16, &[65536])];
-const OTHERS: [Case; 7] =
-    [(1, &[16]), (1, &[64]), (1, &[128]), (1, &[256]), (1, &[512]), (1, &[32768]), (1, &[65536])];
-
-const LENGTHS: [Case; 7] = [
-    (1, &[1000]),
-    (1, &[1009]),
-    (1, &[1536]),
-    (1, &[5040]),
-    (1, &[48000]),
-    (1, &[65536]),
-    (1, &[1 << 20]),
-];
-const IMAGE: [Case; 7] = [
-    (1, &[240, 240]),
-    (1, &[504, 504]),
-    (1, &[720, 1001]),
-    (1, &[1008, 1008]),
-    (1, &[1024, 1024]),
-    (1, &[1872, 1872]),
-    (1, &[2520, 2520]),
-];
-
-const REAL: [Case; 5] =
-    [(1, &[1024]), (1, &[4096]), (1, &[16384]), (1, &[48000]), (1, &[1_620_000])];
-
-const SECTIONS: [(&str, fn()); 14] = [
-    ("latency", || against_peers(&LATENCY, false)),
-    ("batch", || against_peers(&BATCH, false)),
-    ("lengths", || against_peers(&LENGTHS, false)),
-    ("image", || against_peers(&IMAGE, false)),
-    ("real", || race_all(&REAL, Input::Real, false)),
+const SECTIONS: [(&str, fn()); 15] = [
+    ("latency", || one_core(LATENCY)),
+    ("batch", || one_core(BATCH)),
+    ("lengths", || one_core(LENGTHS)),
+    ("image", || one_core(IMAGE)),
+    ("real", || one_core(REAL)),
     ("filter", chains::filter),
     ("stream", chains::stream),
-    ("fresh", || against_peers(&LATENCY, true)),
-    ("others", || against_peers(&OTHERS, false)),
+    ("fresh", || table(&Case::all(LATENCY), Rules { fresh: true, runtime: None })),
     ("calls", single_calls),
+    ("cores", all_cores),
     ("runtime", on_a_runtime),
     ("thesis", papers::thesis),
     ("steps", papers::steps),
     ("cliffs", cliffs::cliffs),
+    ("sweep", sweep::sweep),
 ];
-
-fn ours(mut fft: Fft<f32>) -> Transform {
-    Box::new(move |input, output| fft.forward(input, output).unwrap())
-}
-
-fn ours_real(mut fft: RealFft<f32>) -> Transform {
-    Box::new(move |input, output| fft.forward(bytemuck::cast_slice(input), output).unwrap())
-}
-
-fn name((rows, shape): Case) -> String {
-    let n = shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×");
-    if rows == 1 { n } else { format!("{rows} of {n}") }
-}
-
-fn gflops((rows, shape): Case, micros: f64) -> f64 {
-    let n = shape.iter().product::<usize>() as f64;
-    5.0 * rows as f64 * n * n.log2() / micros / 1e3
-}
 
 fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
     times[times.len() / 2]
 }
 
-fn against_peers(cases: &[Case], fresh: bool) {
-    race_all(cases, Input::Complex, fresh);
+fn one_core(cases: &str) {
+    table(&Case::all(cases), Rules::default());
 }
 
-fn race_all(cases: &[Case], input: Input, fresh: bool) {
-    header(&[&["Case", "cellrt"][..], &PEERS.map(|peer| peer.0), &["Copy", "Ratio"]].concat());
-    let mut product = 1.0;
-    for &(rows, shape) in cases {
-        let (mut track, own) = match input {
-            Input::Complex => (Track::new(shape, rows), ours(Fft::new(shape).unwrap())),
-            Input::Real => (Track::real(shape[0]), ours_real(RealFft::new(shape).unwrap())),
-        };
-        let mut contestants = vec![track.checked(own)];
-        let present = PEERS.map(|(_, plan)| {
-            plan(shape, rows, input).map(|peer| contestants.push(track.checked(peer))).is_ok()
-        });
-        contestants.push(Box::new(|input, output| output[..input.len()].copy_from_slice(input)));
-        track.fresh = fresh;
-        let [own, ref peers @ .., copy] = track.race(&mut contestants)[..] else { unreachable!() };
-        let copy = if rows > 1 || shape.len() > 1 { figure(copy) } else { String::new() };
-        let ratio = peers.iter().copied().fold(f64::INFINITY, f64::min) / own;
-        let mut times = peers.iter().copied().map(figure);
-        let cells = present
-            .map(|present| if present { times.next().unwrap() } else { "–".into() })
-            .join(" | ");
-        println!("| {} | {} | {cells} | {} | {ratio:.2} |", name((rows, shape)), figure(own), copy);
-        product *= ratio;
+fn all_cores() {
+    let runtime = Runtime::new().unwrap();
+    for group in [LATENCY, BATCH, LENGTHS, IMAGE, REAL] {
+        table(&Case::all(group), Rules { fresh: false, runtime: Some(&runtime) });
     }
-    println!("\nGeometric mean: {:.2}", product.powf(1.0 / cases.len() as f64));
 }
 
 fn single_calls() {
     header(&["Points", "Median", "99.9th percentile", "Planning, first", "Planning, median"]);
-    for case @ (_, shape) in LATENCY {
+    for case in Case::all(LATENCY) {
         // The plans are kept, so that each has to map new memory as a program's first one does.
-        let timed = |_| (Instant::now(), Fft::new(shape).unwrap(), Instant::now());
+        let timed = |_| (Instant::now(), Fft::<f32>::new(&case.shape).unwrap(), Instant::now());
         let plans: Vec<_> = (0..21).map(timed).collect();
-        let mut planning: Vec<_> =
+        let planning: Vec<_> =
             plans.iter().map(|(start, _, end)| (*end - *start).as_secs_f64() * 1e6).collect();
-        let first = planning[0];
-        planning.sort_by(f64::total_cmp);
-        let mut track = Track::new(shape, 1);
-        let mut transform = track.checked(ours(plans[0].1.clone()));
-        let [median, tail] = track.percentiles(&mut transform);
-        println!(
-            "| {} | {} |",
-            name(case),
-            [median, tail, first, planning[10]].map(figure).join(" | ")
-        );
+        let mut track = Track::new(&case);
+        let mut transform = track.checked(forward(plans[0].1.clone()));
+        let [middle, tail] = track.percentiles(&mut transform);
+        let figures = [middle, tail, planning[0], median(planning)].map(figure);
+        println!("| {case} | {} |", figures.join(" | "));
     }
 }
 
@@ -156,51 +90,35 @@ fn on_a_runtime() {
         "On the runtime, fresh",
         "Gain",
     ]);
-    let around_the_threshold: [Case; 7] = [
-        (1, &[1024]),
-        (1, &[16384]),
-        (1, &[65536]),
-        (64, &[1024]),
-        (128, &[1024]),
-        (2, &[65536]),
-        (3, &[65536]),
-    ];
-    for (rows, shape) in
-        around_the_threshold.into_iter().chain(BATCH).chain([LENGTHS[6]]).chain(IMAGE)
-    {
-        let (mut track, fft) = (Track::new(shape, rows), Fft::new(shape).unwrap());
-        let mut contestants = [fft.clone(), fft.on(&runtime)].map(|fft| track.checked(ours(fft)));
+    let lines = "16384 65536 100000 131072 262144 1048576 4194304 64of1024 128of1024 2of65536";
+    for case in [lines, BATCH, IMAGE].into_iter().flat_map(Case::all) {
+        let (mut track, fft) = (Track::<f32>::new(&case), Fft::new(&case.shape).unwrap());
+        let mut contestants =
+            [fft.clone(), fft.on(&runtime)].map(|fft| track.checked(forward(fft)));
         let cells = [false, true].map(|fresh| {
             track.fresh = fresh;
             let times: Vec<_> = track.rounds(&mut contestants).into_iter().map(median).collect();
             format!("{} | {} | {:.2}", figure(times[0]), figure(times[1]), times[0] / times[1])
         });
-        println!("| {} | {} |", name((rows, shape)), cells.join(" | "));
+        println!("| {case} | {} |", cells.join(" | "));
     }
 }
 
 fn main() {
     common::find_peers();
-    println!("f32, forward, out of place, {}. Times in µs.", Simd::detect().unwrap());
-    for (name, plan) in PEERS {
-        if let Err(error) = plan(&[16], 1, Input::Complex) {
+    println!(
+        "Forward, out of place and in f32 unless marked, on {}. Times in µs.",
+        Simd::detect().unwrap()
+    );
+    for (name, plan) in peers::NAMES.iter().zip(peers::plans::<f32>(&Case::all("16")[0], 1)) {
+        if let Err(error) = plan {
             println!("{name} is missing ({error}): run benches/install-peers.sh");
         }
     }
     let wanted = common::run_sections(&SECTIONS);
-    let parse = |text: &String| {
-        let (rows, n) = text.split_once("of").unwrap_or(("1", text));
-        rows.parse().ok().zip(n.split('x').map(|len| len.parse().ok()).collect::<Option<Vec<_>>>())
-    };
-    for n in wanted.iter().filter_map(|text| text.strip_prefix("real")?.parse().ok()) {
-        race_all(&[(1, &[n])], Input::Real, false);
-    }
-    let cases: Vec<_> = wanted.iter().filter_map(parse).collect();
+    let cases: Vec<_> = wanted.iter().filter_map(|text| Case::parse(text)).collect();
     if !cases.is_empty() {
         println!();
-        against_peers(
-            &cases.iter().map(|(rows, shape)| (*rows, &shape[..])).collect::<Vec<_>>(),
-            false,
-        );
+        table(&cases, Rules::default());
     }
 }

@@ -1,10 +1,12 @@
 //! The schedules of the papers, beside the default one.
 
+use bytemuck::cast_slice;
 use cellrt::{Bus, Fft, Runtime, Throttle, VectorImage};
 
-use crate::peers::Transform;
-use crate::race::Track;
-use crate::{LATENCY, figure, gflops, header, name, ours};
+use crate::case::Case;
+use crate::heat::forward;
+use crate::race::{Track, Transform};
+use crate::{LATENCY, figure, header};
 
 pub fn thesis() {
     let spes = Runtime::new().unwrap().spes().clamp(2, 8);
@@ -19,19 +21,19 @@ pub fn thesis() {
     let builder = Runtime::builder().spes(spes);
     let runtimes = [builder.clone(), builder.bus(Bus::Dma).throttle(Throttle::CELL)]
         .map(|b| b.build().unwrap());
-    for (case, published) in LATENCY.into_iter().zip([12.2, 18.9, 25.9, 28.9, 33.6]) {
-        let (mut track, fft) = (Track::new(case.1, 1), Fft::new(case.1).unwrap());
+    for (case, published) in Case::all(LATENCY).iter().zip([12.2, 18.9, 25.9, 28.9, 33.6]) {
+        let (mut track, fft) = (Track::<f32>::new(case), Fft::new(&case.shape).unwrap());
         let plans = runtimes
             .iter()
             .flat_map(|on| [4, 8, 16].map(|p| fft.clone().on(on).partitions(p).unwrap()));
         let mut contestants: Vec<_> =
-            plans.chain([fft.clone()]).map(|fft| track.checked(ours(fft))).collect();
+            plans.chain([fft.clone()]).map(|fft| track.checked(forward(fft))).collect();
         let times = track.race(&mut contestants);
         let cells = [&times[6..], &times[..3], &times[3..6]].map(|times| {
             let best = times.iter().copied().fold(f64::INFINITY, f64::min);
-            format!("{} ({:.1})", figure(best), gflops(case, best))
+            format!("{} ({:.1})", figure(best), case.gflops(best))
         });
-        println!("| {} | {} | ({published}) |", name(case), cells.join(" | "));
+        println!("| {case} | {} | ({published}) |", cells.join(" | "));
     }
 }
 
@@ -41,11 +43,11 @@ fn vectorized(mut fft: Fft<f32>, width: usize) -> Transform {
     Box::new(move |input, output| {
         let is_first = images.is_none();
         let [from, to] = images.get_or_insert_with(|| {
-            [0; 2].map(|_| VectorImage::from_scalar(input, shape, width).unwrap())
+            [0; 2].map(|_| VectorImage::from_scalar(cast_slice(input), shape, width).unwrap())
         });
         fft.forward_vector(from, to).unwrap();
         if is_first {
-            output.copy_from_slice(&to.to_scalar());
+            output.copy_from_slice(cast_slice(&to.to_scalar()));
         }
     })
 }
@@ -56,27 +58,22 @@ pub fn steps() {
     header(&["Image", "Bus", "Width", "2SW", "2SWO", "3SW", "3SWO", "Default schedule"]);
     let spes = Runtime::builder().spes(Runtime::new().unwrap().spes());
     let [direct, dma] = [Bus::Direct, Bus::Dma].map(|bus| spes.clone().bus(bus).build().unwrap());
-    for side in [240, 504, 1008, 1872, 2520] {
-        let (shape, mut track) = ([side; 2], Track::new(&[side; 2], 1));
+    for case in Case::all("240x240 504x504 1008x1008 1872x1872 2520x2520") {
+        let mut track = Track::new(&case);
         for (runtime, width) in [(&direct, 4), (&direct, 8), (&dma, 4)] {
-            let default = Fft::new(shape).unwrap().on(runtime);
+            let default = Fft::new(&case.shape).unwrap().on(runtime);
             let plans = [2, 3].map(|steps| default.clone().steps_with_width(steps, width).ok());
             let variants = plans
                 .iter()
                 .flatten()
-                .flat_map(|fft| [ours(fft.clone()), vectorized(fft.clone(), width)]);
+                .flat_map(|fft| [forward(fft.clone()), vectorized(fft.clone(), width)]);
             let mut contestants: Vec<_> =
-                variants.chain([ours(default)]).map(|it| track.checked(it)).collect();
+                variants.chain([forward(default)]).map(|it| track.checked(it)).collect();
             let mut times = track.race(&mut contestants).into_iter().map(figure);
             let present = plans.iter().flat_map(|plan| [plan.is_some(); 2]).chain([true]);
             let cells: Vec<_> =
                 present.map(|is| if is { times.next().unwrap() } else { "–".into() }).collect();
-            println!(
-                "| {} | {:?} | {width} | {} |",
-                name((1, &shape)),
-                runtime.bus(),
-                cells.join(" | ")
-            );
+            println!("| {case} | {:?} | {width} | {} |", runtime.bus(), cells.join(" | "));
         }
     }
 }
