@@ -72,8 +72,9 @@ fn heat<T: Number>(case: &Case, rules: Rules) -> Times {
     let mut owners = Vec::new();
     for threads in [1].into_iter().chain(rules.runtime.map(Runtime::spes)) {
         for (peer, plan) in peers::plans(case, threads).into_iter().enumerate() {
-            owners
-                .extend(plan.map(|plan| contestants.push(track.roughly_checked(plan))).ok().map(|()| peer));
+            owners.extend(
+                plan.map(|plan| contestants.push(track.roughly_checked(plan))).ok().map(|()| peer),
+            );
         }
     }
     track.fresh = rules.fresh;

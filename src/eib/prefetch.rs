@@ -26,6 +26,14 @@ impl Prefetch {
     /// Asks for the next lines, at a pace to suit a pass that has just worked through `bytes`.
     #[inline(always)]
     pub fn step<V: Vector>(&mut self, bytes: usize) {
+        // The passes of a typical transform cover the next input and output between them. Any
+        // faster, and the requests come in bursts that stall the core.
+        self.pass(2 * bytes / if V::REGISTERS == 32 { 4 } else { 5 });
+    }
+
+    /// Asks for the next `bytes`.
+    #[inline(always)]
+    pub fn pass(&mut self, bytes: usize) {
         if self.count == 0 {
             return;
         }
@@ -40,10 +48,7 @@ impl Prefetch {
             extent.start = extent.start.wrapping_add(extent.stride);
             extent.rows -= 1;
         }
-        // The passes of a typical transform cover the next input and output between them. Any
-        // faster, and the requests come in bursts that stall the core.
-        let passes = if V::REGISTERS == 32 { 4 } else { 5 };
-        let lines = ((2 * bytes / passes + LINE / 2) / LINE).max(1);
+        let lines = ((bytes + LINE / 2) / LINE).max(1);
         for line in 0..lines {
             prefetch(std::ptr::without_provenance(self.at + line * LINE));
         }

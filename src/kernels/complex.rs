@@ -57,12 +57,6 @@ impl<V: Arithmetic> Cx<V> {
     pub fn exchanged(self) -> Self {
         Self { re: self.im, im: self.re }
     }
-
-    /// `self ± other`
-    #[inline(always)]
-    pub fn plus_minus(self, other: Self) -> [Self; 2] {
-        [self + other, self - other]
-    }
 }
 
 impl<V: Vector> Cx<V> {
@@ -116,38 +110,44 @@ impl<V: Vector> Cx<V> {
         unsafe { (*re, *re.add(V::LANES)) = (z.re, z.im) }
     }
 
-    /// [`Vector::trade`] of both parts.
+    /// A shuffle of two vectors, from that of their real parts and that of their imaginary parts.
+    #[inline(always)]
+    fn both(re: [V; 2], im: [V; 2]) -> [Self; 2] {
+        [Self { re: re[0], im: im[0] }, Self { re: re[1], im: im[1] }]
+    }
+
     #[inline(always)]
     pub fn trade(self, other: Self, bit: u32) -> [Self; 2] {
-        let (re, im) = (self.re.trade(other.re, bit), self.im.trade(other.im, bit));
-        [Self { re: re[0], im: im[0] }, Self { re: re[1], im: im[1] }]
+        Self::both(self.re.trade(other.re, bit), self.im.trade(other.im, bit))
     }
 
-    /// [`Vector::trade_back`] of both parts.
     #[inline(always)]
     pub fn trade_back(self, other: Self, bit: u32) -> [Self; 2] {
-        let (re, im) = (self.re.trade_back(other.re, bit), self.im.trade_back(other.im, bit));
-        [Self { re: re[0], im: im[0] }, Self { re: re[1], im: im[1] }]
+        Self::both(self.re.trade_back(other.re, bit), self.im.trade_back(other.im, bit))
     }
 
-    /// [`Vector::load_traded_back`] of both parts.
+    #[inline(always)]
+    pub fn cross(self, other: Self, bit: u32) -> [Self; 2] {
+        Self::both(self.re.cross(other.re, bit), self.im.cross(other.im, bit))
+    }
+
+    #[inline(always)]
+    pub fn load_traded(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
+        Self::both(V::load_traded(&a.re, &b.re, bit), V::load_traded(&a.im, &b.im, bit))
+    }
+
     #[inline(always)]
     pub fn load_traded_back(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
-        let (re, im) =
-            (V::load_traded_back(&a.re, &b.re, bit), V::load_traded_back(&a.im, &b.im, bit));
-        [Self { re: re[0], im: im[0] }, Self { re: re[1], im: im[1] }]
+        Self::both(V::load_traded_back(&a.re, &b.re, bit), V::load_traded_back(&a.im, &b.im, bit))
     }
 
-    /// [`Vector::reversed`] of both parts.
+    #[inline(always)]
+    pub fn load_crossed(a: &Self, b: &Self) -> [Self; 2] {
+        Self::both(V::load_crossed(&a.re, &b.re), V::load_crossed(&a.im, &b.im))
+    }
+
     #[inline(always)]
     pub fn reversed(self) -> Self {
         Self { re: self.re.reversed(), im: self.im.reversed() }
-    }
-
-    /// [`Vector::load_traded`] of both parts.
-    #[inline(always)]
-    pub fn load_traded(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
-        let (re, im) = (V::load_traded(&a.re, &b.re, bit), V::load_traded(&a.im, &b.im, bit));
-        [Self { re: re[0], im: im[0] }, Self { re: re[1], im: im[1] }]
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use parking_lot::Mutex;
 
+use super::line::Small;
 use super::schedule::{Batch, Schedule};
 use super::table::Memory;
 use super::tour::SHARE_BYTES;
@@ -59,6 +60,10 @@ impl<T: Real> Schedule<T> for ByCount<T> {
 
     fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
         Ok(Box::new(Self { few: self.few.fork(runtime)?, many: self.many.fork(runtime)? }))
+    }
+
+    fn small(&self) -> Option<&Small<T>> {
+        self.few.small()
     }
 
     fn memory(&self) -> Memory {

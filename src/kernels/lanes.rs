@@ -7,14 +7,19 @@ use num_complex::Complex;
 
 use super::butterfly::{dft, twiddled};
 use super::complex::Cx;
+use super::roots::Roots;
 use crate::eib::Prefetch;
-use crate::simd::Vector;
+use crate::simd::{Real, Vector};
 
-/// Evaluates `$body` with the constant `$R` set to `$radix`, which is one of those listed.
+/// Evaluates `$body` with the constant `$R` set to `$radix`, which is one of those listed. No code is
+/// compiled for those that fail a condition, in which `$R` is a plain number.
 macro_rules! with_radix {
     ($R:ident = $radix:expr, [$($r:literal),+], $body:expr) => {
+        with_radix!($R = $radix, [$($r),+] if $R > 0, $body)
+    };
+    ($R:ident = $radix:expr, [$($r:literal),+] if $has_code:expr, $body:expr) => {
         match $radix {
-            $($r => {
+            $($r if const { const $R: usize = $r; let _ = $R; $has_code } => {
                 const $R: usize = $r;
                 $body
             })+
@@ -26,12 +31,12 @@ macro_rules! with_radix {
 pub(super) use with_radix;
 
 /// A start in an array of *elements*. An element is one point of each of `P` transforms, in the
-/// vector format: `P / LANES` complex vectors, called its columns.
+/// vector format: `P / LANES` complex vectors, called its columns. A `P` of 1 stands for one column.
 #[derive(Clone, Copy)]
 pub struct Elements<V, const P: usize>(*mut Cx<V>);
 
 impl<V: Vector, const P: usize> Elements<V, P> {
-    pub const COLUMNS: usize = P / V::LANES;
+    pub const COLUMNS: usize = P.div_ceil(V::LANES);
     pub const BYTES: usize = Self::COLUMNS * size_of::<Cx<V>>();
 
     /// The elements at `reals`, which is aligned for `V`.
@@ -77,6 +82,23 @@ pub struct Pass {
 }
 
 impl Pass {
+    /// Pass `index` of a transform in one row by `radices`.
+    pub const fn of(radices: &[usize], index: usize) -> Pass {
+        let mut pass = Pass { radix: 1, blocks: 1, span: 1, len: 1 };
+        let mut i = 0;
+        while i < radices.len() {
+            if i < index {
+                pass.len *= radices[i];
+            } else if i == index {
+                pass.radix = radices[i];
+            } else {
+                pass.blocks *= radices[i];
+            }
+            i += 1;
+        }
+        pass
+    }
+
     /// The twiddles that the pass reads: `radix - 1` for each element of `span` rows.
     pub fn twiddles(self) -> usize {
         self.span * self.len * (self.radix - 1)
@@ -128,7 +150,7 @@ impl Pass {
                                 #[inline(always)]
                                 |j: usize| if R == 4 { held[j] } else { Cx::splat(*w.add(j)) },
                             );
-                            dft::<V, R>(
+                            dft::<_, R>(
                                 inputs,
                                 #[inline(always)]
                                 |k, y| *first.at(k * leg, column) = y,
@@ -140,6 +162,40 @@ impl Pass {
             }
         }
     }
+}
+
+/// The passes of a lane FFT. A radix-8 butterfly with twiddles spills 16 registers, and is then
+/// slower per level than radix 4; with 32 registers, fewer passes mean fewer stores.
+pub const fn radices(len: usize, registers: usize) -> &'static [usize] {
+    match (len, registers) {
+        (1, _) => &[1],
+        (2, _) => &[2],
+        (4, _) => &[4],
+        (8, _) => &[8],
+        (16, 32) => &[16],
+        (16, _) => &[4, 4],
+        (32, _) => &[8, 4],
+        (64, 32) => &[8, 8],
+        (64, _) => &[4, 4, 4],
+        (128, 32) => &[16, 8],
+        (128, _) => &[8, 4, 4],
+        (256, 32) => &[8, 8, 4],
+        (256, _) => &[4, 4, 4, 4],
+        (512, 32) => &[8, 8, 8],
+        (512, _) => &[8, 4, 4, 4],
+        _ => panic!("no recipe has a lane FFT of this length"),
+    }
+}
+
+/// The twiddles of all passes of such a row but the first, in the order of use.
+pub fn twiddles<T: Real>(radices: &[usize], roots: &Roots) -> Vec<Complex<T>> {
+    let mut table = Vec::with_capacity(radices.iter().product());
+    for pass in (1..radices.len()).map(|index| Pass::of(radices, index)) {
+        for k in 0..pass.len {
+            table.extend((1..pass.radix).map(|j| roots.get::<T>(j * k, pass.len * pass.radix)));
+        }
+    }
+    table
 }
 
 /// Where input `i` of a transform goes so that passes of `radices` can follow in place.

@@ -60,7 +60,7 @@ impl<T> Points<T> {
 
     /// Where the first point's real and imaginary parts are.
     #[inline(always)]
-    fn parts(self) -> [*mut T; 2] {
+    pub fn parts(self) -> [*mut T; 2] {
         let [a, b] = self.planes;
         match self.layout {
             Layout::Interleaved => [a, a.wrapping_add(1)],
@@ -107,12 +107,20 @@ impl<T> Points<T> {
     /// The points are readable, and the CPU has `V`'s instructions.
     #[inline(always)]
     pub unsafe fn load<V: Vector<Real = T>>(self) -> Cx<V> {
+        // SAFETY: the caller's promise.
+        unsafe { self.load_halves(V::LANES / 2) }
+    }
+
+    /// The same, but the second half of the lanes starts at point `second`. For split arrays that can
+    /// only be where the first half ends.
+    #[inline(always)]
+    pub unsafe fn load_halves<V: Vector<Real = T>>(self, second: usize) -> Cx<V> {
         let [a, b] = self.planes;
         // SAFETY: the caller's promise.
         let [re, im] = unsafe {
             match self.layout {
                 Layout::Split => [V::load(a).to_lane_order(), V::load(b).to_lane_order()],
-                _ => V::load(a).unzip(V::load(a.add(V::LANES))),
+                _ => V::load(a).unzip(V::load(a.add(reals::<V>(second)))),
             }
         };
         if self.layout == Layout::Exchanged { Cx { re: im, im: re } } else { Cx { re, im } }
@@ -124,9 +132,16 @@ impl<T> Points<T> {
     ///
     /// The points are writable.
     #[inline(always)]
-    pub unsafe fn store<V: Vector<Real = T>>(self, Cx { re, im }: Cx<V>) {
+    pub unsafe fn store<V: Vector<Real = T>>(self, value: Cx<V>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.store_halves(value, V::LANES / 2) }
+    }
+
+    /// Undoes [`load_halves`](Self::load_halves).
+    #[inline(always)]
+    pub unsafe fn store_halves<V: Vector<Real = T>>(self, Cx { re, im }: Cx<V>, second: usize) {
         let [a, b] = self.planes;
-        let next = a.wrapping_add(V::LANES);
+        let next = a.wrapping_add(reals::<V>(second));
         let ([first, second], b) = match self.layout {
             Layout::Interleaved => (re.zip(im), next),
             Layout::Exchanged => (im.zip(re), next),
@@ -138,6 +153,12 @@ impl<T> Points<T> {
             second.store(b);
         }
     }
+}
+
+/// The reals before the second half of a vector. With one lane, that is its imaginary part.
+#[inline(always)]
+fn reals<V: Vector>(second: usize) -> usize {
+    2 * second + V::LANES % 2
 }
 
 /// Rows of points, `stride` points apart.
@@ -182,12 +203,6 @@ impl<T: Real> Output<T> {
         Self { rows: Rows { start, stride: 0 }, scale }
     }
 
-    /// The same rows, starting `points` further on.
-    #[inline(always)]
-    pub fn offset(self, points: usize) -> Self {
-        Self { rows: self.rows.offset(points), ..self }
-    }
-
     /// Scales and stores one point at `at`, a place in these rows.
     ///
     /// # Safety
@@ -207,12 +222,16 @@ impl<T: Real> Output<T> {
     /// As for [`Points::store`].
     #[inline(always)]
     pub unsafe fn store<V: Vector<Real = T>>(self, at: Points<T>, value: Cx<V>) {
-        // SAFETY: the caller's promise, and `value` proves the instruction set.
-        unsafe {
-            match self.scale {
-                Some(scale) => at.store(value.scaled(V::splat(scale))),
-                None => at.store(value),
-            }
+        // SAFETY: the caller's promise.
+        unsafe { at.store(self.scaled(value)) }
+    }
+
+    #[inline(always)]
+    pub fn scaled<V: Vector<Real = T>>(self, value: Cx<V>) -> Cx<V> {
+        match self.scale {
+            // SAFETY: `value` proves the instruction set.
+            Some(scale) => value.scaled(unsafe { V::splat(scale) }),
+            None => value,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::line::Small;
 use super::points::{Output, Points, Rows};
 use super::table::Memory;
 use crate::eib::Bus;
@@ -42,7 +43,7 @@ impl<T: Copy> Batch<T> {
         Rows { start: self.input, stride: self.strides[0] }
     }
 
-    /// The outputs, likewise.
+    /// The outputs, with a transform in each row.
     #[inline(always)]
     pub fn outputs(&self) -> Output<T> {
         Output { rows: Rows { start: self.output, stride: self.strides[1] }, scale: self.scale }
@@ -63,6 +64,11 @@ pub trait Schedule<T>: Send + Sync + fmt::Display {
     /// The same schedule with the same tables and working memory of its own, on a runtime with the
     /// bus that it was planned for.
     fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>>;
+
+    /// Code that transforms one packed array on the calling thread, to the same bits.
+    fn small(&self) -> Option<&Small<T>> {
+        None
+    }
 
     /// Allocates now what a call for one array would, in place or not.
     fn reserve(&mut self, _in_place: bool) -> Result<()> {

@@ -5,10 +5,11 @@
 //! that neighbouring `k` lie in the lanes for the transforms along `j`.
 
 use super::complex::Cx;
-use super::pfa::{LaneFft, Recipe};
+use super::pfa::LaneFft;
 use super::roots::Roots;
-use super::strip::{Strip, first_of, transpose_from};
+use super::strip::{Strip, first_of};
 use super::table::{bytes_of, table};
+use super::transpose::transpose_from;
 use crate::Result;
 use crate::eib::Prefetch;
 use crate::simd::Vector;
@@ -47,7 +48,7 @@ impl<V: Vector> Turn<V> {
             corners: table(factored * squares, corners.map(vector))?,
             within: table(whole * squares * V::LANES, within.map(vector))?,
             // SAFETY: the caller's promise.
-            fft: unsafe { LaneFft::new(Recipe::new(len)) },
+            fft: unsafe { LaneFft::of(len) },
         })
     }
 

@@ -4,6 +4,7 @@ use num_complex::Complex;
 
 use super::{Fft, Float};
 use crate::kernels::{Batch, Points, Schedule};
+use crate::trace::Call;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -14,21 +15,25 @@ pub enum Direction {
 
 impl<T: Float> Fft<T> {
     /// The forward transform of `input`, which stays untouched.
+    #[inline]
     pub fn forward(&mut self, input: &[Complex<T>], output: &mut [Complex<T>]) -> Result<()> {
         self.out_of_place(Direction::Forward, input, output)
     }
 
     /// The inverse transform of `input`, which stays untouched.
+    #[inline]
     pub fn inverse(&mut self, input: &[Complex<T>], output: &mut [Complex<T>]) -> Result<()> {
         self.out_of_place(Direction::Inverse, input, output)
     }
 
     /// Replaces `data` by its forward transform.
+    #[inline]
     pub fn forward_in_place(&mut self, data: &mut [Complex<T>]) -> Result<()> {
         self.in_place(Direction::Forward, data)
     }
 
     /// Replaces `data` by its inverse transform.
+    #[inline]
     pub fn inverse_in_place(&mut self, data: &mut [Complex<T>]) -> Result<()> {
         self.in_place(Direction::Inverse, data)
     }
@@ -55,32 +60,78 @@ impl<T: Float> Fft<T> {
         self.split(Direction::Inverse, [re, im], [out_re, out_im])
     }
 
+    #[inline(always)]
     fn out_of_place(
         &mut self,
         direction: Direction,
         input: &[Complex<T>],
         output: &mut [Complex<T>],
     ) -> Result<()> {
-        let from = (Points::interleaved(input.as_ptr().cast()), input.len());
         // SAFETY: both have that many points, and the borrows keep them apart.
+        unsafe { self.interleaved(direction, input, output, false) }
+    }
+
+    #[inline(always)]
+    fn in_place(&mut self, direction: Direction, data: &mut [Complex<T>]) -> Result<()> {
+        let data = std::ptr::from_mut(data);
+        // SAFETY: the data has that many points, is borrowed exclusively, and is read as it is written.
+        unsafe { self.interleaved(direction, data, data, true) }
+    }
+
+    /// # Safety
+    ///
+    /// The input is readable and the output writable. They are the same memory `in_place`, and otherwise apart.
+    #[inline(always)]
+    unsafe fn interleaved(
+        &mut self,
+        direction: Direction,
+        input: *const [Complex<T>],
+        output: *mut [Complex<T>],
+        in_place: bool,
+    ) -> Result<()> {
+        let (is_inverse, scale) =
+            (matches!(direction, Direction::Inverse), self.factors[direction as usize]);
+        // SAFETY: the caller's promise.
         unsafe {
-            self.run(
-                direction,
-                from,
-                (Points::interleaved(output.as_mut_ptr().cast()), output.len()),
-            )
+            match &self.small {
+                Some(small)
+                    if [input.len(), output.len()] == [self.len(); 2]
+                        && (is_inverse || scale.is_none())
+                        && (small.works_in_place || !in_place)
+                        && !Call::is_wanted() =>
+                {
+                    small.run(
+                        is_inverse,
+                        input.cast(),
+                        output.cast(),
+                        scale.unwrap_or(T::nearest(1.0)),
+                    );
+                    Ok(())
+                }
+                _ => self.scheduled(direction, input, output, in_place),
+            }
         }
     }
 
-    fn in_place(&mut self, direction: Direction, data: &mut [Complex<T>]) -> Result<()> {
-        if self.choice.geometry.spans.is_some() && !self.choice.geometry.is_symmetric() {
+    /// The same, by way of the schedule.
+    #[inline(never)]
+    unsafe fn scheduled(
+        &mut self,
+        direction: Direction,
+        input: *const [Complex<T>],
+        output: *mut [Complex<T>],
+        in_place: bool,
+    ) -> Result<()> {
+        if in_place && self.choice.geometry.spans.is_some() && !self.choice.geometry.is_symmetric()
+        {
             return Err(Error::Unsupported {
                 what: "in place, both arrays must have the same strides",
             });
         }
-        let data = (Points::interleaved(data.as_mut_ptr().cast()), data.len());
-        // SAFETY: the data has that many points, is borrowed exclusively, and is read as it is written.
-        unsafe { self.run(direction, data, data) }
+        let [from, to] = [input, output.cast_const()]
+            .map(|array| (Points::interleaved(array.cast()), array.len()));
+        // SAFETY: the caller's promise.
+        unsafe { self.run(direction, from, to) }
     }
 
     fn split(

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::float::{Choice, Paper};
 use super::{Float, Norm, Shape};
-use crate::kernels::{Memory, Schedule, Thesis, Variant};
+use crate::kernels::{Memory, Schedule, Small, Thesis, Variant};
 use crate::{Error, Result, Runtime, Simd};
 
 /// A plan for complex transforms of one length or shape, forward and inverse.
@@ -39,6 +39,8 @@ pub struct Fft<T> {
     pub(super) factors: [Option<T>; 2],
     /// An error while the thesis's schedule lacks its SPEs, or if a copy found no memory.
     pub(super) schedule: Result<Box<dyn Schedule<T>>>,
+    /// The schedule's code for one short line, which is faster than the way through the schedule.
+    pub(super) small: Option<Small<T>>,
 }
 
 impl<T: Float> Fft<T> {
@@ -87,7 +89,17 @@ impl<T: Float> Fft<T> {
             (lonely @ Err(Error::Range { .. }), Some(Paper::Partitions(_)), None) => lonely,
             (schedule, ..) => Ok(schedule?),
         };
-        Ok(Self { schedule, choice, norm, factors: [None; 2] }.norm(norm))
+        Ok(Self::with(schedule, choice, norm))
+    }
+
+    fn with(schedule: Result<Box<dyn Schedule<T>>>, choice: Choice, norm: Norm) -> Self {
+        let small = schedule
+            .as_ref()
+            .ok()
+            .and_then(|it| it.small())
+            .filter(|_| choice.geometry.spans.is_none());
+        let (small, factors) = (small.cloned(), norm.factors(choice.geometry.transformed()));
+        Self { schedule, small, choice, norm, factors }
     }
 
     /// Plans again after a change, once the old tables are freed.
@@ -102,11 +114,7 @@ impl<T: Float> Fft<T> {
     pub(super) fn fork(&self, runtime: Option<&Runtime>) -> Self {
         let schedule =
             self.schedule.as_deref().map_err(Error::clone).and_then(|it| it.fork(runtime));
-        Self {
-            choice: Choice { runtime: runtime.cloned(), ..self.choice.clone() },
-            schedule,
-            ..*self
-        }
+        Self::with(schedule, Choice { runtime: runtime.cloned(), ..self.choice.clone() }, self.norm)
     }
 
     /// Changes the axes that are transformed. [`along`](Self::along) saves planning the others first,
@@ -157,7 +165,7 @@ impl<T: Float> Fft<T> {
                 T::schedule(&self.choice)
             }
         };
-        Self { schedule, ..self }
+        Self::with(schedule, self.choice, self.norm)
     }
 
     /// Selects the schedule of Shaffer's thesis, with 4, 8 or 16 partitions. It needs to run

@@ -16,15 +16,23 @@ register!(F32x4(__m128): f32, _mm_set1_ps, _mm_add_ps, _mm_sub_ps, _mm_mul_ps,
 /// Half a register, for transforms too short to fill one.
 impl Vector for F32x4 {
     basics!("avx2,fma", 16 registers of [f32; 4], _mm_set1_ps);
-    const SHORT: usize = 8;
+    const IS_TUNED: bool = false;
+
+    #[inline(always)]
+    unsafe fn load_pair(from: *const f32) -> Self {
+        // SAFETY: the trait's contract.
+        Self(unsafe { _mm_castpd_ps(_mm_set1_pd(from.cast::<f64>().read_unaligned())) })
+    }
 
     shuffle!(unzip, |a, b| [_mm_shuffle_ps::<0x88>(a, b), _mm_shuffle_ps::<0xdd>(a, b)]);
     shuffle!(zip, |a, b| [_mm_unpacklo_ps(a, b), _mm_unpackhi_ps(a, b)]);
     shuffle!(reversed, |a| _mm_shuffle_ps::<REVERSE>(a, a));
+    shuffle!(pairs_swapped, |a| _mm_permute_ps::<SWAP>(a));
 }
 
 /// Exchanges the two middle 64-bit elements, which is its own inverse.
 const MIDDLE: i32 = 0b11_01_10_00;
+const SWAP: i32 = 0b10_11_00_01;
 const REVERSE: i32 = 0b00_01_10_11;
 
 impl F32 {
@@ -43,7 +51,7 @@ impl F64 {
 
 impl Vector for F32 {
     basics!("avx2,fma", 16 registers of [f32; 8], _mm256_set1_ps);
-    const FIRST_TRADE: u32 = 1;
+    const CROSSINGS: [u32; 4] = [1, 2, 0, 3];
 
     #[inline(always)]
     fn lane_of(i: usize) -> usize {
@@ -52,6 +60,12 @@ impl Vector for F32 {
 
     #[inline(always)]
     unsafe fn load_quarter(from: *const f32) -> Self {
+        // SAFETY: the trait's contract.
+        unsafe { Self::load_pair(from) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_pair(from: *const f32) -> Self {
         // SAFETY: the trait's contract.
         Self(unsafe { _mm256_castpd_ps(_mm256_set1_pd(from.cast::<f64>().read_unaligned())) })
     }
@@ -73,6 +87,11 @@ impl Vector for F32 {
     }
 
     #[inline(always)]
+    fn load_crossed(a: &Self, b: &Self) -> [Self; 2] {
+        Self::load_traded(a, b, 1)
+    }
+
+    #[inline(always)]
     fn load_traded_back(a: &Self, b: &Self, bit: u32) -> [Self; 2] {
         if bit == 1 { Self::load_traded(a, b, bit) } else { a.unzip(*b) }
     }
@@ -80,12 +99,19 @@ impl Vector for F32 {
     shuffle!(unzip, |a, b| [_mm256_shuffle_ps::<0x88>(a, b), _mm256_shuffle_ps::<0xdd>(a, b)]);
     shuffle!(zip, |a, b| [_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b)]);
     shuffle!(reversed, |a| _mm256_permutevar8x32_ps(a, _mm256_setr_epi32(7, 6, 5, 4, 3, 2, 1, 0)));
+    shuffle!(pairs_swapped, |a| _mm256_permute_ps::<SWAP>(a));
     shuffle!(to_lane_order, |a| _mm256_castpd_ps(F64(_mm256_castps_pd(a)).to_lane_order().0));
     shuffle!(to_memory_order, |a| _mm256_castpd_ps(F64(_mm256_castps_pd(a)).to_memory_order().0));
 }
 
 impl Vector for F64 {
     basics!("avx2,fma", 16 registers of [f64; 4], _mm256_set1_pd);
+
+    #[inline(always)]
+    unsafe fn load_pair(from: *const f64) -> Self {
+        // SAFETY: the trait's contract.
+        Self(unsafe { _mm256_loadu2_m128d(from, from) })
+    }
 
     #[inline(always)]
     fn lane_of(i: usize) -> usize {
@@ -105,6 +131,7 @@ impl Vector for F64 {
     shuffle!(unzip, |a, b| [_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)]);
     shuffle!(zip, |a, b| [_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)]);
     shuffle!(reversed, |a| _mm256_permute4x64_pd::<REVERSE>(a));
+    shuffle!(pairs_swapped, |a| _mm256_permute_pd::<0b0101>(a));
     shuffle!(to_lane_order, |a| _mm256_permute4x64_pd::<MIDDLE>(a));
     shuffle!(to_memory_order, |a| _mm256_permute4x64_pd::<MIDDLE>(a));
 }

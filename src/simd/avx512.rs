@@ -6,28 +6,10 @@ use std::arch::x86_64::*;
 use super::define::{basics, register, shuffle};
 use super::{Arithmetic, Vector};
 
-/// Zen cores have as many pipes that only add as pipes that multiply, and a butterfly of radix 8 or
-/// more is mostly additions.
-macro_rules! add_on_multiplier {
-    ($real:ty) => {
-        #[inline(always)]
-        fn add_on_multiplier(self, b: Self) -> Self {
-            let mut one: $real = 1.0;
-            // SAFETY: `self` proves the instruction set. The assembly is no instruction, and only
-            // keeps the optimiser from seeing the 1.
-            unsafe {
-                std::arch::asm!("/* {} */", inout(xmm_reg) one,
-                    options(pure, nomem, nostack, preserves_flags));
-                self.mul_add(Self::splat(one), b)
-            }
-        }
-    };
-}
-
 register!(F32(__m512): f32, _mm512_set1_ps, _mm512_add_ps, _mm512_sub_ps, _mm512_mul_ps,
-    _mm512_fmadd_ps, _mm512_fmsub_ps, _mm512_fnmadd_ps; add_on_multiplier!(f32););
+    _mm512_fmadd_ps, _mm512_fmsub_ps, _mm512_fnmadd_ps);
 register!(F64(__m512d): f64, _mm512_set1_pd, _mm512_add_pd, _mm512_sub_pd, _mm512_mul_pd,
-    _mm512_fmadd_pd, _mm512_fmsub_pd, _mm512_fnmadd_pd; add_on_multiplier!(f64););
+    _mm512_fmadd_pd, _mm512_fmsub_pd, _mm512_fnmadd_pd);
 
 /// The index register of a two-source shuffle of `$lanes` lanes, in which lane `$i` takes `$from`.
 macro_rules! indices {
@@ -58,24 +40,66 @@ macro_rules! shuffles {
     };
 }
 
+// These shuffles need no register of indices and overwrite no source. Within quarters they are twice as fast.
+impl F32 {
+    shuffle!(zip_within_quarters, |a, b| [_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b)]);
+    shuffle!(unzip_quarters, |a, b| [
+        _mm512_shuffle_f32x4::<0x88>(a, b),
+        _mm512_shuffle_f32x4::<0xdd>(a, b)
+    ]);
+}
+
+impl F64 {
+    shuffle!(zip_within_quarters, |a, b| [_mm512_unpacklo_pd(a, b), _mm512_unpackhi_pd(a, b)]);
+    shuffle!(unzip_quarters, |a, b| [
+        _mm512_shuffle_f64x2::<0x88>(a, b),
+        _mm512_shuffle_f64x2::<0xdd>(a, b)
+    ]);
+}
+
 impl Vector for F32 {
     basics!("avx512f", 32 registers of [f32; 16], _mm512_set1_ps);
     shuffles!(_mm512_permutex2var_ps, [i32; 16]);
+    shuffle!(pairs_swapped, |a| _mm512_permute_ps::<0b10_11_00_01>(a));
+
+    #[inline(always)]
+    fn cross(self, other: Self, bit: u32) -> [Self; 2] {
+        if bit < 2 { self.zip_within_quarters(other) } else { self.unzip_quarters(other) }
+    }
 
     #[inline(always)]
     unsafe fn load_quarter(from: *const f32) -> Self {
         // SAFETY: the trait's contract.
         Self(unsafe { _mm512_broadcast_f32x4(_mm_loadu_ps(from)) })
     }
+
+    #[inline(always)]
+    unsafe fn load_pair(from: *const f32) -> Self {
+        // SAFETY: the trait's contract.
+        Self(unsafe { _mm512_castpd_ps(_mm512_set1_pd(from.cast::<f64>().read_unaligned())) })
+    }
 }
 
 impl Vector for F64 {
     basics!("avx512f", 32 registers of [f64; 8], _mm512_set1_pd);
     shuffles!(_mm512_permutex2var_pd, [i64; 8]);
+    shuffle!(pairs_swapped, |a| _mm512_permute_pd::<0b0101_0101>(a));
+    const CROSSINGS: [u32; 4] = [0, 1, 2, 3];
+
+    #[inline(always)]
+    fn cross(self, other: Self, bit: u32) -> [Self; 2] {
+        if bit < 1 { self.zip_within_quarters(other) } else { self.unzip_quarters(other) }
+    }
 
     #[inline(always)]
     unsafe fn load_quarter(from: *const f64) -> Self {
         // SAFETY: the trait's contract; these are the same 16 bytes.
         Self(unsafe { _mm512_castps_pd(F32::load_quarter(from.cast()).0) })
+    }
+
+    #[inline(always)]
+    unsafe fn load_pair(from: *const f64) -> Self {
+        // SAFETY: the trait's contract.
+        unsafe { Self::load_quarter(from) }
     }
 }

@@ -85,14 +85,12 @@ impl Simd {
 
     /// The lanes of the register that [`with_vector`](Self::with_vector) picks.
     pub(crate) fn lanes<T: Real>(self, most: usize) -> usize {
-        struct Lanes;
-        impl<T> WithVector<T> for Lanes {
-            type Output = usize;
-            unsafe fn run<V: Vector<Real = T>>(self) -> usize {
-                V::LANES
-            }
-        }
-        self.with_vector::<T, _>(most, Lanes)
+        self.with_vector::<T, _>(most, Lanes).0
+    }
+
+    /// How many of that register there are.
+    pub(crate) fn registers<T: Real>(self, most: usize) -> usize {
+        self.with_vector::<T, _>(most, Lanes).1
     }
 
     /// Runs `task` with the back end's widest register. It is not compiled for any other.
@@ -147,6 +145,16 @@ pub trait WithVector<T> {
     ///
     /// The CPU has `V`'s instructions.
     unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output;
+}
+
+struct Lanes;
+
+impl<T> WithVector<T> for Lanes {
+    type Output = (usize, usize);
+
+    unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
+        (V::LANES, V::REGISTERS)
+    }
 }
 
 /// A real type's registers on this architecture.

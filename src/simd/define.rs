@@ -3,7 +3,7 @@
 /// Defines a register type and its `Arithmetic` from the names of its intrinsics.
 macro_rules! register {
     ($name:ident($raw:ty): $real:ty, $splat:ident, $add:ident, $sub:ident, $mul:ident,
-     $mul_add:expr, $mul_sub:expr, $neg_mul_add:expr $(; $($more:tt)+)?) => {
+     $mul_add:expr, $mul_sub:expr, $neg_mul_add:expr) => {
         #[derive(Clone, Copy)]
         #[repr(transparent)]
         pub struct $name($raw);
@@ -21,7 +21,6 @@ macro_rules! register {
             register!(@fused mul_add, $mul_add);
             register!(@fused mul_sub, $mul_sub);
             register!(@fused neg_mul_add, $neg_mul_add);
-            $($($more)+)?
         }
     };
     (@operator $name:ident, $trait:ident, $method:ident, $intrinsic:ident) => {

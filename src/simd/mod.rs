@@ -78,12 +78,6 @@ pub trait Arithmetic: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Outpu
     fn mul_sub(self, b: Self, c: Self) -> Self;
     /// `c - self * b`
     fn neg_mul_add(self, b: Self, c: Self) -> Self;
-
-    /// `self + b`, to the bit, but on the pipes that multiply if those that add are the bottleneck.
-    #[inline(always)]
-    fn add_on_multiplier(self, b: Self) -> Self {
-        self + b
-    }
 }
 
 /// A register of `LANES` reals.
@@ -100,10 +94,10 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
     const LANES: usize;
     /// The vector registers that the instruction set has.
     const REGISTERS: usize;
-    /// The longest lane FFT that is worth code of its own, with constant bounds.
-    const SHORT: usize = 128;
-    /// The bit that a whole transpose trades first. The others follow from the highest down.
-    const FIRST_TRADE: u32 = Self::LANES.ilog2().saturating_sub(1);
+    /// Whether the register is worth code that only saves time. The portable one and half of one are not.
+    const IS_TUNED: bool = true;
+    /// The bits of the steps of a whole transpose, in order.
+    const CROSSINGS: [u32; 4] = [1, 0, 2, 3];
 
     /// The lane that holds point `i`.
     #[inline(always)]
@@ -123,6 +117,16 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
     fn zip(self, other: Self) -> [Self; 2];
     /// The same points, last first.
     fn reversed(self) -> Self;
+    /// Each even lane in the place of the odd one after it, and the other way round.
+    fn pairs_swapped(self) -> Self;
+
+    /// `x` in the even lanes and `-x` in the odd ones.
+    #[inline(always)]
+    fn alternating(self, x: f64) -> Self {
+        let [a, b] = [Self::Real::nearest(x), Self::Real::nearest(-x)];
+        // SAFETY: `self` proves the instruction set, and no register has more lanes.
+        unsafe { Self::load([a, b, a, b, a, b, a, b, a, b, a, b, a, b, a, b].as_ptr()) }
+    }
 
     /// One step of a transpose: trades bit `bit` of the lane's number for the choice between the two
     /// registers. Taking every bit from the highest down transposes `LANES` registers. With two bits
@@ -150,6 +154,19 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
         a.trade_back(*b, bit)
     }
 
+    /// A step of a whole transpose, which takes the registers whose numbers differ in `bit`. Between the
+    /// steps of [`CROSSINGS`](Self::CROSSINGS), lanes may be in any order that makes them cheap.
+    #[inline(always)]
+    fn cross(self, other: Self, bit: u32) -> [Self; 2] {
+        self.trade(other, bit)
+    }
+
+    /// The first such step, of two registers in memory.
+    #[inline(always)]
+    fn load_crossed(a: &Self, b: &Self) -> [Self; 2] {
+        a.cross(*b, Self::CROSSINGS[0])
+    }
+
     /// Puts consecutive points in lane order.
     #[inline(always)]
     fn to_lane_order(self) -> Self {
@@ -174,6 +191,20 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
     unsafe fn load_quarter(from: *const Self::Real) -> Self {
         // SAFETY: the trait's contract. Back ends wider than 4 replace this.
         unsafe { Self::splat(*from) }
+    }
+
+    /// Reads two reals and repeats them.
+    #[inline(always)]
+    unsafe fn load_pair(from: *const Self::Real) -> Self {
+        // SAFETY: the trait's contract.
+        unsafe { Self::splat(*from).zip(Self::splat(*from.add(1)))[0] }
+    }
+
+    /// Writes the first two lanes.
+    #[inline(always)]
+    unsafe fn store_pair(self, to: *mut Self::Real) {
+        // SAFETY: the trait's contract.
+        unsafe { to.copy_from_nonoverlapping((&raw const self).cast(), 2) }
     }
 
     /// Writes `LANES` reals.

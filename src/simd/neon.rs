@@ -13,9 +13,16 @@ register!(F32(float32x4_t): f32, vdupq_n_f32, vaddq_f32, vsubq_f32, vmulq_f32,
 impl Vector for F32 {
     basics!("neon", 32 registers of [f32; 4], vdupq_n_f32);
 
+    #[inline(always)]
+    unsafe fn load_pair(from: *const f32) -> Self {
+        // SAFETY: the trait's contract.
+        Self(unsafe { vcombine_f32(vld1_f32(from), vld1_f32(from)) })
+    }
+
     shuffle!(unzip, |a, b| [vuzp1q_f32(a, b), vuzp2q_f32(a, b)]);
     shuffle!(zip, |a, b| [vzip1q_f32(a, b), vzip2q_f32(a, b)]);
     shuffle!(reversed, |a| vrev64q_f32(vextq_f32::<2>(a, a)));
+    shuffle!(pairs_swapped, |a| vrev64q_f32(a));
 }
 
 type Pair = [float64x2_t; 2];
@@ -49,11 +56,18 @@ register!(F64(Pair): f64, splat, add, sub, mul, mul_add, mul_sub, neg_mul_add);
 impl Vector for F64 {
     basics!("neon", 16 registers of [f64; 4], splat);
 
+    #[inline(always)]
+    unsafe fn load_pair(from: *const f64) -> Self {
+        // SAFETY: the trait's contract.
+        Self(unsafe { [vld1q_f64(from); 2] })
+    }
+
     shuffle!(unzip, |a, b| [
         [vuzp1q_f64(a[0], a[1]), vuzp1q_f64(b[0], b[1])],
         [vuzp2q_f64(a[0], a[1]), vuzp2q_f64(b[0], b[1])]
     ]);
     shuffle!(reversed, |a| [vextq_f64::<1>(a[1], a[1]), vextq_f64::<1>(a[0], a[0])]);
+    shuffle!(pairs_swapped, |a| [vextq_f64::<1>(a[0], a[0]), vextq_f64::<1>(a[1], a[1])]);
     shuffle!(zip, |a, b| [
         [vzip1q_f64(a[0], b[0]), vzip2q_f64(a[0], b[0])],
         [vzip1q_f64(a[1], b[1]), vzip2q_f64(a[1], b[1])]

@@ -52,7 +52,7 @@ impl<T: Real, const N: usize> Vector for Portable<T, N> {
     type Real = T;
     const LANES: usize = N;
     const REGISTERS: usize = 16;
-    const SHORT: usize = 8;
+    const IS_TUNED: bool = false;
 
     #[inline(never)]
     unsafe fn enter(body: impl FnOnce()) {
@@ -73,6 +73,11 @@ impl<T: Real, const N: usize> Vector for Portable<T, N> {
     #[inline(always)]
     fn reversed(self) -> Self {
         Self(from_fn(|i| self.0[N - 1 - i]))
+    }
+
+    #[inline(always)]
+    fn pairs_swapped(self) -> Self {
+        Self(from_fn(|i| self.0[(i ^ 1) % N]))
     }
 
     #[inline(always)]

@@ -4,18 +4,23 @@
 //! in and out.
 
 mod odd;
+mod point;
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use super::complex::Cx;
 use crate::simd::Arithmetic;
 pub use odd::mirrored;
+pub use point::{Pairs, Point};
 
-/// Runs `$body` for each `$i` below a constant of at most 8. A loop would be unrolled only if the
-/// optimiser judged it small enough.
+/// Runs `$body` for each `$i` below a constant of at most 8, or from 1 and below one of at most 16. A
+/// loop would be unrolled only if the optimiser judged it small enough.
 macro_rules! unrolled {
     ($i:ident in 0..$count:expr => $body:expr) => {
         unrolled!($i, $count, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($i:ident in 1..=15, $count:expr => $body:expr) => {
+        unrolled!($i, $count, $body, 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
     };
     ($i:ident, $count:expr, $body:expr, $($k:literal)*) => {{$(
         if const { $k < $count } {
@@ -46,10 +51,7 @@ pub fn twiddled<V: Arithmetic>(
 
 /// The DFT of `RADIX` inputs. Every input is read before `store` gets the first output.
 #[inline(always)]
-pub fn dft<V: Arithmetic, const RADIX: usize>(
-    x: impl Fn(usize) -> Cx<V>,
-    store: impl Fn(usize, Cx<V>),
-) {
+pub fn dft<P: Point, const RADIX: usize>(x: impl Fn(usize) -> P, mut store: impl FnMut(usize, P)) {
     if const { RADIX == 1 } {
         store(0, x(0));
     } else if const { RADIX == 2 } {
@@ -65,13 +67,17 @@ pub fn dft<V: Arithmetic, const RADIX: usize>(
     } else if const { RADIX == 9 } {
         odd::dft9(x, store);
     } else if const { RADIX == 6 } {
-        odd::doubled::<V, 3>(x, store);
+        odd::coprime::<P, 2, 3>(x, store);
     } else if const { RADIX == 10 } {
-        odd::doubled::<V, 5>(x, store);
+        odd::coprime::<P, 2, 5>(x, store);
+    } else if const { RADIX == 12 } {
+        odd::coprime::<P, 4, 3>(x, store);
+    } else if const { RADIX == 15 } {
+        odd::coprime::<P, 3, 5>(x, store);
     } else if const { RADIX == 14 } {
-        odd::doubled::<V, 7>(x, store);
+        odd::coprime::<P, 2, 7>(x, store);
     } else {
-        odd::symmetric::<V, RADIX>(x, store);
+        odd::symmetric::<P, RADIX>(x, store);
     }
 }
 
@@ -107,17 +113,11 @@ impl<V: Arithmetic> Unfinished<V> {
     }
 }
 
-/// The first level of a butterfly of radix 8 or more.
-#[inline(always)]
-fn dft2<V: Arithmetic>(a: Cx<V>, b: Cx<V>) -> [Cx<V>; 2] {
-    [Cx { re: a.re.add_on_multiplier(b.re), im: a.im + b.im }, a - b]
-}
-
 /// The DFT of the four inputs `step` apart from `first`.
 #[inline(always)]
-fn dft4<V: Arithmetic>(x: &impl Fn(usize) -> Cx<V>, first: usize, step: usize) -> [Cx<V>; 4] {
-    let even = dft2(x(first), x(first + 2 * step));
-    let odd = dft2(x(first + step), x(first + 3 * step));
+fn dft4<P: Point>(x: &impl Fn(usize) -> P, first: usize, step: usize) -> [P; 4] {
+    let even = x(first).plus_minus(x(first + 2 * step));
+    let odd = x(first + step).plus_minus(x(first + 3 * step));
     let mut y = [even[0]; 4];
     join(
         even,
@@ -130,7 +130,7 @@ fn dft4<V: Arithmetic>(x: &impl Fn(usize) -> Cx<V>, first: usize, step: usize) -
 
 /// The DFT of the eight inputs `step` apart from `first`.
 #[inline(always)]
-fn dft8<V: Arithmetic>(x: &impl Fn(usize) -> Cx<V>, first: usize, step: usize) -> [Cx<V>; 8] {
+fn dft8<P: Point>(x: &impl Fn(usize) -> P, first: usize, step: usize) -> [P; 8] {
     let even = dft4(x, first, 2 * step);
     let odd = dft4(x, first + step, 2 * step);
     let mut y = [even[0]; 8];
@@ -145,10 +145,10 @@ fn dft8<V: Arithmetic>(x: &impl Fn(usize) -> Cx<V>, first: usize, step: usize) -
 
 /// Makes one DFT from those of its even and its odd inputs.
 #[inline(always)]
-fn join<V: Arithmetic, const HALF: usize>(
-    even: [Cx<V>; HALF],
-    odd: [Cx<V>; HALF],
-    mut store: impl FnMut(usize, Cx<V>),
+fn join<P: Point, const HALF: usize>(
+    even: [P; HALF],
+    odd: [P; HALF],
+    mut store: impl FnMut(usize, P),
 ) {
     unrolled!(k in 0..HALF => {
         let [sum, difference] = plus_minus_rotated(even[k], odd[k], k * 8 / HALF);
@@ -159,31 +159,21 @@ fn join<V: Arithmetic, const HALF: usize>(
 
 /// `a ± b * exp(-2πi * sixteenths / 16)`, for `sixteenths < 8`.
 #[inline(always)]
-fn plus_minus_rotated<V: Arithmetic>(a: Cx<V>, b: Cx<V>, sixteenths: usize) -> [Cx<V>; 2] {
-    // The rotation within a quadrant is `scale * (re, im)`, and the scale joins the last additions.
-    let tan = b.re.constant(TAN_16TH);
-    let (scale, re, im) = match sixteenths % 4 {
-        0 => (1.0, b.re, b.im),
-        1 => (COS_16TH, b.im.mul_add(tan, b.re), b.re.neg_mul_add(tan, b.im)),
-        2 => (FRAC_1_SQRT_2, b.re + b.im, b.im - b.re),
-        _ => (COS_16TH, b.re.mul_add(tan, b.im), b.im.mul_sub(tan, b.re)),
+fn plus_minus_rotated<P: Point>(a: P, b: P, sixteenths: usize) -> [P; 2] {
+    // The nearest axis is a quarter or a half turn. What is left is `cos * (1 ∓ i * tan)`, and the
+    // cosine joins the last additions.
+    let (cos, b) = match sixteenths % 4 {
+        0 => (1.0, b),
+        1 => (COS_16TH, b.spread_turned(b, TAN_16TH)[0]),
+        2 => (FRAC_1_SQRT_2, b.spread_turned(b, 1.0)[0]),
+        _ => (COS_16TH, b.spread_turned(b, TAN_16TH)[1]),
     };
-    if sixteenths < 4 {
-        let ([re0, re1], [im0, im1]) = (spread(a.re, re, scale), spread(a.im, im, scale));
-        [Cx { re: re0, im: im0 }, Cx { re: re1, im: im1 }]
-    } else {
-        // A further quarter turn takes (re, im) to (im, -re).
-        let ([re0, re1], [im1, im0]) = (spread(a.re, im, scale), spread(a.im, re, scale));
-        [Cx { re: re0, im: im0 }, Cx { re: re1, im: im1 }]
+    match sixteenths {
+        ..3 => a.spread(b, cos),
+        3..7 => a.spread_turned(b, cos),
+        _ => {
+            let [plus, minus] = a.spread(b, cos);
+            [minus, plus]
+        }
     }
-}
-
-/// `a ± b * scale`
-#[inline(always)]
-fn spread<V: Arithmetic>(a: V, b: V, scale: f64) -> [V; 2] {
-    if scale == 1.0 {
-        return [a + b, a - b];
-    }
-    let scale = a.constant(scale);
-    [b.mul_add(scale, a), b.neg_mul_add(scale, a)]
 }

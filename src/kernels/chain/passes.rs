@@ -20,13 +20,13 @@ pub fn butterfly<V: Arithmetic, const R: usize, const BACK: bool>(
     store: impl Fn(usize, Cx<V>),
 ) {
     if const { BACK } {
-        dft::<V, R>(
+        dft::<_, R>(
             load,
             #[inline(always)]
             |k, y| store(k, if k == 0 { y } else { y.times(twiddle(k - 1)) }),
         );
     } else {
-        dft::<V, R>(twiddled(load, twiddle), store);
+        dft::<_, R>(twiddled(load, twiddle), store);
     }
 }
 
@@ -113,7 +113,7 @@ impl<V: Vector> Passes<V> {
                             },
                         );
                         if const { CYCLIC } {
-                            dft::<V, R>(load, store);
+                            dft::<_, R>(load, store);
                         } else {
                             butterfly::<V, R, BACK>(
                                 load,

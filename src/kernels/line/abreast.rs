@@ -4,10 +4,10 @@ use std::fmt;
 
 use super::Line;
 use crate::eib::Prefetch;
-use crate::kernels::pfa::{LaneFft, Recipe};
-use crate::kernels::points::{Layout, Output, specialise};
+use crate::kernels::pfa::LaneFft;
+use crate::kernels::rows::{load_rows, store_rows};
 use crate::kernels::schedule::Batch;
-use crate::kernels::strip::{Strip, load_rows, store_rows};
+use crate::kernels::strip::Strip;
 use crate::simd::Vector;
 
 /// The vectors to work on at once: enough to make up for starting each pass.
@@ -21,7 +21,7 @@ impl<V: Vector> Abreast<V> {
     /// The CPU has `V`'s instructions.
     pub unsafe fn new(n: usize) -> Self {
         // SAFETY: the caller's promise.
-        Self(unsafe { LaneFft::new(Recipe::new(n)) })
+        Self(unsafe { LaneFft::of(n) })
     }
 
     fn width(&self) -> usize {
@@ -59,9 +59,9 @@ impl<V: Vector> Line<V::Real> for Abreast<V> {
                 (part.inputs(), part.outputs(), Strip::<V>::new(scratch, len, part.count));
             // SAFETY: the module's contract.
             unsafe {
-                specialise!(V, rows from, load_rows(from, part.count, len, strip));
+                load_rows(from, part.count, len, strip, ahead);
                 self.0.run(None, strip, None, part.count, ahead);
-                specialise!(V, output to, store_rows(strip, &self.0.places, part.count, to));
+                store_rows(strip, &self.0.places, part.count, to, ahead);
             }
             first += width;
         }

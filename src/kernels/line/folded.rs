@@ -7,7 +7,7 @@ use super::Line;
 use crate::Result;
 use crate::eib::Prefetch;
 use crate::kernels::cuts::Cuts;
-use crate::kernels::pfa::{Inlet, LaneFft, Recipe};
+use crate::kernels::pfa::{Inlet, LaneFft};
 use crate::kernels::points::{Output, Rows};
 use crate::kernels::schedule::Batch;
 use crate::kernels::strip::Strip;
@@ -33,11 +33,7 @@ impl<V: Vector> Folded<V> {
         let cuts = [len, n / len].map(|len| Cuts::new(n / len, V::LANES, len, points));
         // SAFETY: the caller's promise.
         unsafe {
-            Ok(Self {
-                solve: Turn::new(n, len, n / len)?,
-                combine: LaneFft::new(Recipe::new(n / len)),
-                cuts,
-            })
+            Ok(Self { solve: Turn::new(n, len, n / len)?, combine: LaneFft::of(n / len), cuts })
         }
     }
 }

@@ -4,38 +4,39 @@ use std::sync::Arc;
 
 use super::Line;
 use super::abreast::Abreast;
-use super::dense::Dense;
+use super::estimates::{Estimate, START, estimates};
+use super::fanned::Fanned;
 use super::folded::Folded;
 use super::rader::Rader;
+use super::small::{dense, single, square};
 use crate::Result;
 use crate::eib::LOCAL_STORE_BYTES;
 use crate::kernels::bluestein;
+use crate::kernels::costs::Costs;
 use crate::kernels::factors::{divisors, is_smooth, next_fast_len};
-use crate::kernels::pfa::cost;
 use crate::kernels::pfftc;
 use crate::kernels::tour::line_cost;
 use crate::simd::{Real, Simd, Vector, WithVector};
 
-/// The cycles per vector of a transposing pass, and of multiplying by a table.
-const TRANSPOSE: f64 = 5.5;
+/// The cycles per vector of multiplying by a table.
 const MULTIPLY: f64 = 3.0;
-/// The cycles that it takes to get a method's passes going.
-const START: f64 = 200.0;
-
-/// The longest lines to transform abreast, and by the definition. Beyond, they would leave L1.
-const ABREAST: usize = 256;
-const DENSE: usize = 127;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Method {
     /// PFFTC, for a power of two.
     Partitioned,
+    /// One butterfly of `radix`, whose outputs take a lane each, and then the rest.
+    Fanned { radix: usize, lanes: usize },
     /// Transforms of `len` points down the columns, a turn, and then the rest.
     Folded { len: usize, lanes: usize },
     /// Several lines at once, one in each lane.
     Abreast { lanes: usize },
-    /// The definition.
-    Dense { lanes: usize },
+    /// One butterfly.
+    Single,
+    /// A fan and one more butterfly, in registers.
+    Square { lanes: usize },
+    /// The definition, and one butterfly of `radix`.
+    Dense { radix: usize, lanes: usize },
     /// For a prime, a cyclic convolution of one point fewer.
     Rader(Box<Method>),
     /// For any length, a convolution by transforms of `len` points.
@@ -67,7 +68,7 @@ impl Method {
                 .filter(|len| len * 13 / 4 + room / 16 < room)?;
             let (cost, inner) = Self::direct::<T>(len, 1, simd)?;
             Some((
-                4.0 * cost + 5.0 * multiply(n) + START,
+                4.0 * cost + 5.0 * multiply(n) + 2.0 * START,
                 Self::Bluestein { len, inner: inner.into() },
             ))
         });
@@ -76,45 +77,13 @@ impl Method {
     }
 
     /// The best way without a convolution, and its cycles.
-    fn direct<T: Real>(n: usize, rows: usize, simd: Simd) -> Option<(f64, Self)> {
-        let widest = simd.lanes::<T>(usize::MAX);
-        let dense = (3..=DENSE).contains(&n).then(|| {
-            let lanes = simd.lanes::<T>((n / 4 + 1).next_power_of_two());
-            let sums = (n / 2 + 1).div_ceil(2 * lanes) * (n / 2);
-            (4.5 * sums as f64 + 3.0 * n as f64 + START / 2.5, Self::Dense { lanes })
-        });
-        if !is_smooth(n) {
-            return dense;
+    fn direct<T: Real>(n: usize, rows: usize, simd: Simd) -> Option<Estimate> {
+        let mut all = estimates::<T>(n, rows, simd);
+        if n.is_power_of_two() && n >= 256 {
+            let vectors = (n / simd.lanes::<T>(usize::MAX)) as f64;
+            all.push((vectors * 1.9 * f64::from(n.ilog2()), Self::Partitioned));
         }
-        let widths = [4, 8, 16].into_iter().filter(|&lanes| simd.lanes::<T>(lanes) == lanes);
-        let in_lanes = widths.clone().filter(|_| n <= ABREAST).map(|lanes| {
-            let is_scalar = n < lanes || rows == 1;
-            let transposing = 2.0 * TRANSPOSE * n.next_multiple_of(lanes) as f64 / n as f64;
-            let moves = if is_scalar { 4.0 * rows.min(lanes) as f64 } else { transposing };
-            let all = (rows.div_ceil(lanes) * n) as f64 * (cost(n) + moves) + START;
-            (all / rows as f64, Self::Abreast { lanes })
-        });
-        if n.is_power_of_two() {
-            let vectors = n.div_ceil(if n < 16 { 1 } else { widest.min(n / 16).max(4) }) as f64;
-            let own = (vectors * (1.8 * f64::from(n.ilog2())) + 40.0, Self::Partitioned);
-            return cheapest(in_lanes.filter(|_| rows > 1).chain([own]));
-        }
-        let factors: Vec<_> = divisors(n).into_iter().map(|len| (len, cost(len))).collect();
-        let folds = factors.iter().zip(factors.iter().rev()).flat_map(|(&down, &along)| {
-            widths.clone().filter(move |&lanes| lanes <= down.0.min(along.0)).map(move |lanes| {
-                let [downs, alongs] = [down.0, along.0].map(|len| len.div_ceil(lanes));
-                // Long columns leave L1, and few of them leave the loops short.
-                let half = |(len, cost): (usize, f64), columns: usize| {
-                    len as f64 * (columns as f64 * (cost + 1.0 + len as f64 / 256.0) + 1.0)
-                };
-                let turn = TRANSPOSE * (downs * alongs * lanes) as f64;
-                (
-                    half(down, alongs) + turn + half(along, downs) + START,
-                    Self::Folded { len: down.0, lanes },
-                )
-            })
-        });
-        cheapest(folds.chain(in_lanes).chain(dense))
+        cheapest(all.into_iter())
     }
 
     /// Makes the tables for `n` points.
@@ -129,7 +98,14 @@ impl Method {
                 unsafe {
                     Ok(match self {
                         Self(n, &Method::Folded { len, .. }) => Arc::new(Folded::<V>::new(n, len)?),
-                        Self(n, Method::Dense { .. }) => Arc::new(Dense::<V>::new(n)),
+                        Self(n, &Method::Fanned { radix, .. }) => {
+                            Arc::new(Fanned::<V>::new(n, radix)?)
+                        }
+                        Self(n, &Method::Dense { radix, .. }) => {
+                            Arc::new(dense::plan::<V>(n / radix, radix)?)
+                        }
+                        Self(n, Method::Single) => Arc::new(single::plan::<V>(n)?),
+                        Self(n, Method::Square { .. }) => Arc::new(square::plan::<V>(n)?),
                         Self(n, _) => Arc::new(Abreast::<V>::new(n)),
                     })
                 }
@@ -138,9 +114,12 @@ impl Method {
 
         Ok(match *self {
             Self::Partitioned => pfftc::kernel(n, false, simd),
-            Self::Folded { lanes, .. } | Self::Abreast { lanes } | Self::Dense { lanes } => {
-                simd.with_vector(lanes, InLanes(n, self))?
-            }
+            Self::Folded { lanes, .. }
+            | Self::Abreast { lanes }
+            | Self::Dense { lanes, .. }
+            | Self::Square { lanes }
+            | Self::Fanned { lanes, .. } => simd.with_vector(lanes, InLanes(n, self))?,
+            Self::Single => simd.with_vector(4, InLanes(n, self))?,
             Self::Rader(ref inner) => Arc::new(Rader::new(inner.build(n - 1, simd)?, simd)?),
             Self::Bluestein { len, ref inner } => {
                 Arc::new(bluestein::Short::new(n, inner.build(len, simd)?, simd)?)
@@ -152,13 +131,14 @@ impl Method {
 /// The length from `n` up that is quickest to transform.
 pub fn convolution_len<T: Real>(n: usize, simd: Simd) -> usize {
     let fast = std::iter::successors(Some(next_fast_len(n)), |&len| Some(next_fast_len(len + 1)));
+    let costs = Costs::of(simd.registers::<T>(usize::MAX));
     let cycles =
         |len: usize| match (len <= pfftc::MAX_LEN).then(|| Method::direct::<T>(len, 1, simd)) {
             Some(Some((cycles, _))) => cycles,
             // In several trips, large powers of two in the strides make rows collide in the caches.
             _ => {
                 let collisions = 1.5 * f64::from(len.trailing_zeros().saturating_sub(6));
-                len as f64 * (line_cost(len) + 2.0 * TRANSPOSE + collisions)
+                len as f64 * (line_cost(len, costs) + 2.0 * costs.transpose + collisions)
                     / simd.lanes::<T>(usize::MAX) as f64
             }
         };

@@ -1,16 +1,19 @@
 //! Lines: whole transforms of neighbouring points that fit in a local store.
 
 mod abreast;
-mod dense;
+mod estimates;
+mod fanned;
 mod folded;
 mod method;
 mod rader;
+mod small;
 
 use std::fmt;
 
 use super::schedule::Batch;
 use crate::eib::Prefetch;
 pub use method::{Method, convolution_len};
+pub use small::Small;
 
 /// The arithmetic of one length, behind the choice of back end.
 pub trait Line<T>: Send + Sync + fmt::Display {
@@ -34,6 +37,11 @@ pub trait Line<T>: Send + Sync + fmt::Display {
     /// How many transforms it does at once.
     fn abreast(&self) -> usize {
         1
+    }
+
+    /// Itself, if it has code that a plan can call with nothing in between.
+    fn small(&self) -> Option<&Small<T>> {
+        None
     }
 
     unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch);

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::matrix::{Area, BLOCK, Grid, Matrix, runs};
-use crate::kernels::complex::Cx;
-use crate::kernels::strip::{first_of, transpose};
+use crate::kernels::butterfly::unrolled;
+use crate::kernels::strip::first_of;
+use crate::kernels::transpose::transposed;
 use crate::simd::{Real, Vector, opaque};
 
 /// Copies `rows` by `columns` elements.
@@ -67,15 +68,12 @@ fn pairs(outer: usize, inner: usize) -> impl Iterator<Item = (usize, usize)> {
 unsafe fn transpose_square<V: Vector>(from: Grid<V::Real>, to: Grid<V::Real>) {
     // SAFETY: the module's contract. Taking the vectors in lane order leaves the lanes in memory's.
     unsafe {
-        transpose(
+        let rows = transposed(
             #[inline(always)]
-            |j| {
-                let re = V::load(from.at(0, V::lane_of(j)));
-                Cx { re, im: re }
-            },
-            #[inline(always)]
-            |i, row| row.re.store(to.at(V::lane_of(i), 0)),
+            |j| V::load(from.at(0, V::lane_of(j))),
         );
+        rows[0].store(to.start);
+        unrolled!(i in 1..=15, V::LANES => rows[i].store(to.at(i, 0)));
     }
 }
 

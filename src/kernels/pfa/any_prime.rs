@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use crate::kernels::butterfly::mirrored;
+use crate::kernels::butterfly::{Point, mirrored};
 use crate::kernels::complex::Cx;
 use crate::kernels::factors::MAX_PRIME;
 use crate::kernels::roots::Roots;

@@ -7,10 +7,21 @@
 use super::pass::Pass;
 use super::sites::Leg;
 use super::{LaneFft, Recipe};
+use crate::kernels::costs::Costs;
 use crate::kernels::roots::Roots;
 use crate::simd::Vector;
 
 impl<V: Vector> LaneFft<V> {
+    /// The fastest of `len` points.
+    ///
+    /// # Safety
+    ///
+    /// The CPU has `V`'s instructions.
+    pub unsafe fn of(len: usize) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(Recipe::new(len, Costs::of(V::REGISTERS))) }
+    }
+
     /// # Safety
     ///
     /// The CPU has `V`'s instructions.

@@ -63,11 +63,13 @@ impl<V: Vector> LaneFft<V> {
         width: usize,
         ahead: &mut Prefetch,
     ) {
-        let (mut passes, is_wide) = (&self.passes[..], width >= V::LANES);
+        let (mut passes, is_wide) = (&self.passes[..], 2 * width >= V::LANES);
         // SAFETY: the module's contract.
         unsafe {
             match (from, passes) {
-                (Some(from), [first, rest @ ..]) if is_wide && first.can_load(from) => {
+                (Some(from), [first, rest @ ..])
+                    if const { V::IS_TUNED } && is_wide && first.can_load(from) =>
+                {
                     first.load(from, width, strip, ahead);
                     passes = rest;
                 }
@@ -75,7 +77,9 @@ impl<V: Vector> LaneFft<V> {
                 (None, _) => {}
             }
             match (to, passes) {
-                (Some(to), [rest @ .., last]) if is_wide && last.can_store(to) => {
+                (Some(to), [rest @ .., last])
+                    if const { V::IS_TUNED } && is_wide && last.can_store(to) =>
+                {
                     rest.iter().for_each(|pass| pass.in_place(strip, ahead));
                     last.store(strip, width, to, ahead);
                 }

@@ -6,24 +6,24 @@ use super::sites::{Kind, Leg, Site, Sites};
 use crate::eib::Prefetch;
 use crate::kernels::butterfly::dft;
 use crate::kernels::complex::Cx;
+use crate::kernels::costs::Costs;
 use crate::kernels::lanes::with_radix;
 use crate::kernels::points::{Layout, Output};
-use crate::kernels::strip::{Strip, first_of};
-use crate::simd::Vector;
+use crate::kernels::strip::{Strip, first_of, second_half};
+use crate::simd::{Real, Vector};
 
-/// Evaluates `$body` inside the instruction set, with `$R` set to the pass's radix. Only the
-/// radices that can follow another of the same prime have twiddled code.
+/// Evaluates `$body` inside the instruction set, with `$R` set to the pass's radix.
 macro_rules! entered {
     (plain $R:ident = $radix:expr, $body:expr) => {
-        entered!($R = $radix, [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13, 14, 16], $body)
+        entered!($R = $radix, false, $body)
     };
     (twiddled $R:ident = $radix:expr, $body:expr) => {
-        entered!($R = $radix, [3, 4, 5, 7], $body)
+        entered!($R = $radix, true, $body)
     };
-    ($R:ident = $radix:expr, $radices:tt, $body:expr) => {
+    ($R:ident = $radix:expr, $is_twiddled:literal, $body:expr) => {
         with_radix!(
             $R = $radix,
-            $radices,
+            [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16] if Costs::of(V::REGISTERS).has_code($R, $is_twiddled),
             V::enter(
                 #[inline(always)]
                 move || $body
@@ -42,7 +42,8 @@ pub struct Pass<V: Vector> {
 
 impl<V: Vector> Pass<V> {
     pub fn new(radix: usize, is_twiddled: bool, legs: &[Leg<V::Real>]) -> Self {
-        let any_prime = (radix > if is_twiddled { 7 } else { 16 }).then(|| AnyPrime::new(radix));
+        let any_prime =
+            (!Costs::of(V::REGISTERS).has_code(radix, is_twiddled)).then(|| AnyPrime::new(radix));
         Self { radix, is_twiddled, sites: Sites::new(radix, is_twiddled, legs), any_prime }
     }
 
@@ -59,7 +60,7 @@ impl<V: Vector> Pass<V> {
     pub fn can_store(&self, to: Output<V::Real>) -> bool {
         let kind = (to.rows.start.layout, to.scale);
         self.any_prime.is_none()
-            && matches!(kind, (Layout::Interleaved, None) | (Layout::Exchanged, Some(_)))
+            && matches!(kind, (Layout::Interleaved, None) | (Layout::Exchanged, _))
     }
 
     /// `store` gets each output with its number of the kind `to`.
@@ -83,7 +84,7 @@ impl<V: Vector> Pass<V> {
                 ahead.step::<V>(R * size_of::<Cx<V>>() * if across { 3 } else { 2 } / 2);
                 // SAFETY: the module's contract.
                 let places = unsafe { site.all(to) };
-                dft::<V, R>(
+                dft::<_, R>(
                     #[inline(always)]
                     |j| load(site, j),
                     #[inline(always)]
@@ -151,7 +152,7 @@ impl<V: Vector> Pass<V> {
                     |site, j| {
                         let $row = site.get(Kind::InputPoint, j);
                         let at = from.rows.assume(Layout::$layout).offset(first_of::<V>(site.column, width));
-                        let $x = at.row($row).load::<V>();
+                        let $x = at.row($row).load_halves::<V>(second_half::<V>(width));
                         $input
                     },
                     Kind::Output, #[inline(always)] |site, at, y| *site.element(at) = y,
@@ -186,10 +187,10 @@ impl<V: Vector> Pass<V> {
                     true,
                     #[inline(always)] |site, j| site.$kind(j),
                     Kind::OutputPoint,
-#[inline(always)]
+                    #[inline(always)]
                     |site, row, y| {
                         let at = to.rows.assume(Layout::$layout).offset(first_of::<V>(site.column, width));
-                        Output { rows: at, scale: $scale }.store(at.row(row), y);
+                        at.row(row).store_halves(Output { rows: at, scale: $scale }.scaled(y), second_half::<V>(width));
                     },
                     ahead,
                 ))
@@ -197,11 +198,12 @@ impl<V: Vector> Pass<V> {
         }
         // SAFETY: the module's contract.
         unsafe {
-            match (self.is_twiddled, to.scale) {
-                (false, None) => store!(plain, Interleaved, None),
-                (false, Some(scale)) => store!(plain, Exchanged, Some(scale)),
-                (true, None) => store!(twiddled, Interleaved, None),
-                (true, Some(scale)) => store!(twiddled, Exchanged, Some(scale)),
+            let scale = to.scale.unwrap_or(Real::nearest(1.0));
+            match (self.is_twiddled, to.rows.start.layout) {
+                (false, Layout::Interleaved) => store!(plain, Interleaved, None),
+                (false, _) => store!(plain, Exchanged, Some(scale)),
+                (true, Layout::Interleaved) => store!(twiddled, Interleaved, None),
+                (true, _) => store!(twiddled, Exchanged, Some(scale)),
             }
         }
     }

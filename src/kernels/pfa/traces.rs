@@ -6,8 +6,11 @@ use std::sync::Arc;
 use super::step::{Form, Program, Tiles};
 use super::{LaneFft, Recipe};
 use crate::eib::Prefetch;
+use crate::kernels::complex::Cx;
 use crate::kernels::points::{Layout, Output, Points, Rows, specialise};
-use crate::kernels::strip::{Strip, load_rows, store_columns, store_rows, transpose_from};
+use crate::kernels::rows::{load_rows, store_rows};
+use crate::kernels::strip::{Strip, store_columns};
+use crate::kernels::transpose::transpose_from;
 use crate::simd::{Real, Simd, Vector, WithVector};
 
 struct Traces<V: Vector> {
@@ -82,7 +85,7 @@ impl<V: Vector> Program<V::Real> for Traces<V> {
         // SAFETY: the module's contract.
         unsafe {
             let Form::Tiles(form) = form else {
-                return specialise!(V, rows from, load_rows(from, traces, len, strip));
+                return load_rows(from, traces, len, strip, &mut Prefetch::default());
             };
             V::enter(
                 #[inline(always)]
@@ -120,13 +123,18 @@ impl<V: Vector> Program<V::Real> for Traces<V> {
         // SAFETY: the module's contract.
         unsafe {
             match form {
-                Form::Rows => specialise!(V, output to, store_rows(strip, places, traces, to)),
+                Form::Rows => store_rows(strip, places, traces, to, &mut Prefetch::default()),
                 Form::Columns => specialise!(V, output to, {
                     // Here the last vector does not overlap the one before.
-                    let (whole, rest) = (traces / V::LANES, traces % V::LANES);
-                    for (first, columns, width) in [(0, whole, traces - rest), (whole, 1, rest)] {
-                        let part = Strip { start: strip.column(first), columns, ..strip };
-                        store_columns(part, if width > 0 { places } else { &[] }, width, to.offset(first * V::LANES));
+                    let (columns, whole) = (traces / V::LANES, traces / V::LANES * V::LANES);
+                    if columns > 0 {
+                        store_columns(Strip { columns, ..strip }, places, whole, to);
+                    }
+                    for trace in whole..traces {
+                        for (k, &place) in places.iter().enumerate() {
+                            let z = Cx::lane(strip.column(columns).add(place as usize), trace - whole);
+                            to.set(to.rows.row(k).offset(trace), z);
+                        }
                     }
                 }),
                 Form::Tiles(form) => V::enter(

@@ -10,21 +10,20 @@ mod pieces;
 mod recipe;
 mod solve;
 mod thesis;
-mod whole;
 
 use std::fmt;
 use std::sync::Arc;
 
 use num_complex::Complex;
 
-use super::lanes::{Elements, Grid, digits_reversed};
+use super::lanes::{Elements, Grid, digits_reversed, twiddles};
 use super::line::Line;
-use super::points::{Layout, Output, Rows};
+use super::points::{Output, Rows};
 use super::roots::Roots;
 use super::schedule::Batch;
 use super::table::bytes_of;
 use crate::eib::Prefetch;
-use crate::simd::{Portable, Real, Simd, Vector, WithVector};
+use crate::simd::{Real, Simd, Vector, WithVector};
 pub use pieces::two_trips;
 use recipe::{Recipe, Target};
 pub use thesis::Thesis;
@@ -57,20 +56,12 @@ pub fn kernel<T: Real>(n: usize, two_trips: bool, simd: Simd) -> Arc<dyn Kernel<
 
         unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
             // SAFETY: the caller's promise.
-            unsafe {
-                if const { V::LANES == 4 } && Recipe::parts_and_lanes(self.n).0 == 4 {
-                    return Arc::new(Pfftc::<V, 4>::new(self.n, self.two_trips));
-                }
-                Arc::new(Pfftc::<V, 16>::new(self.n, self.two_trips))
-            }
+            Arc::new(unsafe { Pfftc::<V, 16>::new(self.n, self.two_trips) })
         }
     }
 
-    match Recipe::parts_and_lanes(n) {
-        // SAFETY: every CPU has the portable back end.
-        (1, _) => Arc::new(unsafe { Pfftc::<Portable<T, 1>, 1>::new(n, two_trips) }),
-        (_, lanes) => simd.with_vector(lanes, Plan { n, two_trips }),
-    }
+    // The last passes transpose as many elements as there are lanes, so a sub-problem must be that long.
+    simd.with_vector(n / 16, Plan { n, two_trips })
 }
 
 /// The tables of a recipe with `P` sub-problems in a strip.
@@ -82,8 +73,6 @@ struct Pfftc<V: Vector, const P: usize> {
     bands: Vec<combine::Twiddles<V>>,
     /// Where in the grid each strip's row is.
     rows: Vec<u16>,
-    /// The one trip of the usual forward call, and that of the usual inverse.
-    shortcuts: [whole::Transform<V, P>; 2],
 }
 
 impl<V: Vector, const P: usize> Pfftc<V, P> {
@@ -104,9 +93,8 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
         let band = |band| unsafe { combine::Twiddles::new(&recipe, band, &roots) };
         Self {
             recipe,
-            shortcuts: Self::shortcuts(n / P),
             places: (0..recipe.len / first).map(place).collect(),
-            solve_twiddles: solve::twiddles(&recipe, &roots),
+            solve_twiddles: twiddles(recipe.solve, &roots),
             bands: (0..recipe.len / recipe.band).map(band).collect(),
             rows: (0..recipe.rows)
                 .map(|strip| digits_reversed(strip, recipe.merge) as u16)
@@ -168,12 +156,18 @@ impl<V: Vector, const P: usize> Line<V::Real> for Pfftc<V, P> {
         scratch: *mut V::Real,
         ahead: &mut Prefetch,
     ) {
-        let shortcut = match (batch.input.layout, batch.output.layout, batch.scale) {
-            (Layout::Interleaved, Layout::Interleaved, None) => self.shortcuts[0],
-            (Layout::Exchanged, Layout::Exchanged, Some(_)) => self.shortcuts[1],
-            _ => Self::transform_any,
-        };
-        // SAFETY: the module's contract.
-        unsafe { shortcut(self, batch, Elements::new(scratch), ahead) }
+        let Recipe { rows, len, .. } = self.recipe;
+        let grid = Grid { start: Elements::new(scratch), pitch: self.recipe.pitch() };
+        for index in 0..batch.count {
+            let input = Rows { start: batch.inputs().row(index), stride: rows * P };
+            let output = Rows { start: batch.outputs().rows.row(index), stride: len };
+            // SAFETY: the module's contract.
+            unsafe {
+                for strip in 0..rows {
+                    self.solve(input.offset(strip * P), grid.row(self.row_of(strip)), ahead);
+                }
+                self.combine(0, grid, Output { rows: output, scale: batch.scale }, ahead);
+            }
+        }
     }
 }

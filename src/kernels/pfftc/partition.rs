@@ -28,7 +28,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
                 let from = from.offset(column * V::LANES);
                 // SAFETY: the module's contract.
                 unsafe {
-                    dft::<V, R>(
+                    dft::<_, R>(
                         #[inline(always)]
                         |j| from.offset(j * leg).load(),
                         #[inline(always)]

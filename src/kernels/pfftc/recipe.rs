@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::kernels::lanes::Pass;
+use crate::kernels::lanes::{Pass, radices};
 
 /// The bytes of a band: double-buffered in and out, half a local store.
 const BAND_BYTES: usize = 32 << 10;
@@ -15,7 +15,7 @@ const BAND_BYTES: usize = 32 << 10;
 /// the lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Recipe {
-    /// The sub-problems in a strip: 16, or fewer below 64 points.
+    /// The sub-problems in a strip.
     pub parts: usize,
     /// The strips.
     pub rows: usize,
@@ -40,18 +40,8 @@ pub struct Target {
 }
 
 impl Recipe {
-    /// The sub-problems per strip, and the most lanes, that `n` points can fill. The last passes
-    /// transpose as many elements as there are lanes, so a sub-problem must be that long.
-    pub fn parts_and_lanes(n: usize) -> (usize, usize) {
-        match n {
-            ..16 => (1, 1),
-            16..64 => (4, 4),
-            _ => (16, n / 16),
-        }
-    }
-
     pub fn new(n: usize, target: Target) -> Self {
-        let (parts, _) = Self::parts_and_lanes(n);
+        let parts = 16;
         let elements = n / parts;
         // Strips of up to twice the usual L1 measure as fast as smaller ones, with fewer calls.
         let len = match elements {
@@ -83,7 +73,7 @@ impl Recipe {
 
     /// The passes of a strip after the first, which partitions.
     pub fn solve_passes(&self) -> impl Iterator<Item = Pass> {
-        (1..self.solve.len()).map(|index| solve_pass(self.solve, index))
+        (1..self.solve.len()).map(|index| Pass::of(self.solve, index))
     }
 
     /// The passes that merge the rows of one band.
@@ -94,46 +84,6 @@ impl Recipe {
             *span *= radix;
             Some(pass)
         })
-    }
-}
-
-/// Pass `index` of a strip that is solved by `radices`.
-pub const fn solve_pass(radices: &[usize], index: usize) -> Pass {
-    let mut pass = Pass { radix: 1, blocks: 1, span: 1, len: 1 };
-    let mut i = 0;
-    while i < radices.len() {
-        if i < index {
-            pass.len *= radices[i];
-        } else if i == index {
-            pass.radix = radices[i];
-        } else {
-            pass.blocks *= radices[i];
-        }
-        i += 1;
-    }
-    pass
-}
-
-/// The passes of a lane FFT. A radix-8 butterfly with twiddles spills 16 registers, and is then
-/// slower per level than radix 4; with 32 registers, fewer passes mean fewer stores.
-pub const fn radices(len: usize, registers: usize) -> &'static [usize] {
-    match (len, registers) {
-        (1, _) => &[1],
-        (2, _) => &[2],
-        (4, _) => &[4],
-        (8, _) => &[8],
-        (16, 32) => &[16],
-        (16, _) => &[4, 4],
-        (32, _) => &[8, 4],
-        (64, 32) => &[8, 8],
-        (64, _) => &[4, 4, 4],
-        (128, 32) => &[16, 8],
-        (128, _) => &[8, 4, 4],
-        (256, 32) => &[8, 8, 4],
-        (256, _) => &[4, 4, 4, 4],
-        (512, 32) => &[8, 8, 8],
-        (512, _) => &[8, 4, 4, 4],
-        _ => panic!("no recipe has a lane FFT of this length"),
     }
 }
 

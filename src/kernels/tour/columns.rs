@@ -9,7 +9,7 @@ use super::loops::{Dim, Loops};
 use crate::Result;
 use crate::eib::Prefetch;
 use crate::kernels::cuts::Cuts;
-use crate::kernels::pfa::{Inlet, LaneFft, Recipe};
+use crate::kernels::pfa::{Inlet, LaneFft};
 use crate::kernels::points::{Output, Rows};
 use crate::kernels::roots::Roots;
 use crate::kernels::schedule::{Batch, Host};
@@ -74,7 +74,7 @@ pub fn plan<T: Real>(digit: Digit, others: &[Digit], host: Host) -> Result<Box<d
         unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
             let Self(down, width, loops, twiddles) = self;
             // SAFETY: the caller's promise.
-            let fft = unsafe { LaneFft::<V>::new(Recipe::new(down.len)) };
+            let fft = unsafe { LaneFft::<V>::of(down.len) };
             Box::new(Columns { strips: Strips::new::<V>(down, width, loops), fft, twiddles })
         }
     }
@@ -91,7 +91,9 @@ pub fn plan<T: Real>(digit: Digit, others: &[Digit], host: Host) -> Result<Box<d
     let twiddles =
         (0..frequencies).flat_map(|k| (0..len).map(move |j| j * k)).map(|k| roots.power(k));
     let twiddles = table(if frequencies > 1 { frequencies * len } else { 0 }, twiddles)?;
-    Ok(host.simd.with_vector(across.len, Plan(digit.dim, across.len, Loops(dims), twiddles)))
+    Ok(host
+        .simd
+        .with_vector(2 * across.len - 1, Plan(digit.dim, across.len, Loops(dims), twiddles)))
 }
 
 impl<V: Vector> Trip<V::Real> for Columns<V> {

@@ -6,8 +6,9 @@
 use super::loops::Dim;
 use super::{Axis, SHARE_BYTES};
 use crate::eib::{LINE, LOCAL_STORE_BYTES};
+use crate::kernels::costs::Costs;
 use crate::kernels::factors::divisors;
-use crate::kernels::pfa::{Recipe, cost};
+use crate::kernels::pfa::cost;
 use crate::kernels::schedule::Host;
 use crate::simd::Real;
 
@@ -38,6 +39,7 @@ pub fn of<T: Real>(axis: Axis, index: usize, role: Role, host: Host) -> Vec<Digi
     // Two columns of vectors must fit, and on the DMA bus four tiles of that size beside them.
     let copies = if host.is_dma() { 5 } else { 1 };
     let limit = (LOCAL_STORE_BYTES - 16 * LINE) / (copies * 2 * lanes * point_bytes) - 1;
+    let costs = Costs::of(host.simd.registers::<T>(usize::MAX));
     let waste = |len: usize| len.next_multiple_of(lanes) as f64 / len as f64 - 1.0;
     // Whole columns make narrow strips. Those are slow if their rows are a multiple of 2 KiB apart and
     // collide in the caches, or if the array is large enough to come from another core's.
@@ -46,11 +48,11 @@ pub fn of<T: Real>(axis: Axis, index: usize, role: Role, host: Host) -> Vec<Digi
     let lens = match role {
         Role::Skipped | Role::Lines => vec![n],
         Role::Columns => {
-            split(n, limit, |len| if is_slow && len == n { n as f64 / 48.0 } else { 0.0 })
+            split(n, limit, costs, |len| if is_slow && len == n { n as f64 / 48.0 } else { 0.0 })
         }
-        Role::Turned => split(n, limit, |len| match len.min(n / len) {
+        Role::Turned => split(n, limit, costs, |len| match len.min(n / len) {
             ..4 => f64::INFINITY,
-            _ => waste(len) * 20.0 + waste(n / len) * trip_cost(len),
+            _ => waste(len) * 20.0 + waste(n / len) * trip_cost(len, costs),
         }),
     };
     let turned = if role == Role::Turned { lens[0] } else { 1 };
@@ -65,25 +67,25 @@ pub fn of<T: Real>(axis: Axis, index: usize, role: Role, host: Host) -> Vec<Digi
 const TRIP: f64 = 6.0;
 
 /// The cycles per vector of a trip down columns of `len`.
-fn trip_cost(len: usize) -> f64 {
+fn trip_cost(len: usize, costs: &Costs) -> f64 {
     // One pass cannot both load and store. Long columns make narrow strips, which memory serves slowly.
-    let staged = if Recipe::new(len).0.concat().len() == 1 { 2.0 } else { 0.0 };
-    TRIP + cost(len) + staged + len as f64 / 128.0
+    let staged = if costs.has_code(len, false) { 2.0 } else { 0.0 };
+    TRIP + cost(len, costs) + staged + len as f64 / 128.0
 }
 
 /// The cycles per vector of all trips of a long line.
-pub fn line_cost(n: usize) -> f64 {
-    split(n, 1024, |_| 0.0).into_iter().map(trip_cost).sum()
+pub fn line_cost(n: usize, costs: &Costs) -> f64 {
+    split(n, 1024, costs, |_| 0.0).into_iter().map(|len| trip_cost(len, costs)).sum()
 }
 
 /// The cheapest factors of a smooth `n`, none above `limit`. The first costs `extra(factor)` more,
 /// and the others ascend.
-fn split(n: usize, limit: usize, extra: impl Fn(usize) -> f64) -> Vec<usize> {
+fn split(n: usize, limit: usize, costs: &Costs, extra: impl Fn(usize) -> f64) -> Vec<usize> {
     let all = divisors(n);
     let factors: Vec<_> = all[1..]
         .iter()
         .take_while(|&&len| len <= limit)
-        .map(|&len| (len, trip_cost(len)))
+        .map(|&len| (len, trip_cost(len, costs)))
         .collect();
     // For each divisor, the cost of its best split and one factor of that.
     let mut best = vec![(0.0, 1)];

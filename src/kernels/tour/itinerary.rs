@@ -17,7 +17,7 @@ use crate::kernels::trips::Trip;
 use crate::simd::Real;
 
 /// An array that stays in the cache from one trip to the next, and has nothing to prefetch.
-pub const CACHED_BYTES: usize = 64 << 10;
+pub const CACHED_BYTES: usize = 256 << 10;
 
 /// The rows that stay in the cache from their own transforms until their columns' first.
 const BLOCK_BYTES: usize = 1536 << 10;

@@ -11,7 +11,7 @@ mod turning;
 use std::fmt;
 use std::sync::Arc;
 
-use super::line::Line;
+use super::line::{Line, Small};
 use super::schedule::{Batch, Host, Schedule};
 use super::table::Memory;
 use crate::Result;
@@ -106,6 +106,10 @@ impl<T: Real> Schedule<T> for Tour<T> {
 
     fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
         Self::boxed(self.itinerary.clone(), runtime)
+    }
+
+    fn small(&self) -> Option<&Small<T>> {
+        self.shortcut.as_ref()?.0.small()
     }
 
     fn reserve(&mut self, in_place: bool) -> Result<()> {

@@ -66,7 +66,7 @@ impl<V: Vector> Butterflies<V::Real> for Explicit<V> {
                         #[inline(always)] |j: usize| from.row(j).offset(k).load(),
                         #[inline(always)] |j: usize| w[j],
                     );
-                    dft::<V, R>(inputs, #[inline(always)] |j, y| to.store(to.rows.row(j).offset(k), y));
+                    dft::<_, R>(inputs, #[inline(always)] |j, y| to.store(to.rows.row(j).offset(k), y));
                 }
             })
         })

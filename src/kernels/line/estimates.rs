@@ -1,0 +1,130 @@
+//! Every way to transform a line without a convolution, and the cycles that it is expected to take.
+
+use super::fanned::can_fan;
+use super::method::Method;
+use super::small::{dense, single, square};
+use crate::eib::LOCAL_STORE_BYTES;
+use crate::kernels::costs::Costs;
+use crate::kernels::factors::{divisors, is_smooth};
+use crate::kernels::pfa::cost;
+use crate::simd::{Real, Simd};
+
+/// The longest lines to transform abreast, and by the definition. Beyond, they would leave L1.
+const ABREAST: usize = 256;
+const DENSE: usize = 200;
+
+/// The cycles that it takes to get one half of a method going.
+pub const START: f64 = 70.0;
+
+/// The same for code that stays in the registers.
+const CALL: f64 = 10.0;
+
+/// The cycles per line, and how.
+pub type Estimate = (f64, Method);
+
+/// One line and one kind of register.
+struct Problem {
+    n: usize,
+    lanes: usize,
+    costs: &'static Costs,
+    /// The bytes of a complex vector.
+    bytes: usize,
+}
+
+/// The ways for `n` points, `rows` at a time.
+pub fn estimates<T: Real>(n: usize, rows: usize, simd: Simd) -> Vec<Estimate> {
+    let (mut all, factors) = (Vec::new(), if is_smooth(n) { divisors(n) } else { Vec::new() });
+    // A narrower register pays only where the widest is hard to fill.
+    let widths = [16, 8, 4].into_iter().filter(|&lanes| simd.lanes::<T>(lanes) == lanes);
+    for lanes in widths.take(if n > 8192 && factors.len() > 12 { 1 } else { 3 }) {
+        let (registers, bytes) = (simd.registers::<T>(lanes), 2 * lanes * size_of::<T>());
+        let problem = Problem { n, lanes, costs: Costs::of(registers), bytes };
+        all.extend(problem.dense().chain(problem.single()).chain(problem.square()));
+        if !factors.is_empty() {
+            all.extend(
+                problem.fanned().chain(problem.folded(&factors)).chain(problem.abreast(rows)),
+            );
+        }
+    }
+    all
+}
+
+impl Problem {
+    /// The cycles per vector of moving it through a transpose of reals.
+    fn transposing(&self) -> f64 {
+        1.2 * f64::from(self.lanes.ilog2())
+    }
+
+    fn single(&self) -> Option<Estimate> {
+        let cycles = || 0.55 * self.n as f64 * Costs::of(32).pass(self.n, false) + CALL;
+        (self.n <= single::MAX_LEN && self.lanes == 4).then(|| (cycles(), Method::Single))
+    }
+
+    fn square(&self) -> Option<Estimate> {
+        let &Self { n, lanes, .. } = self;
+        let cycles = 1.8 * f64::from(n.ilog2()) * (n / lanes) as f64 + CALL;
+        square::fits(n, lanes).then_some((cycles, Method::Square { lanes }))
+    }
+
+    fn dense(&self) -> impl Iterator<Item = Estimate> {
+        let &Self { n, lanes, .. } = self;
+        let fits =
+            move |radix: &usize| n <= DENSE && n.is_multiple_of(*radix) && 2 * n >= radix * lanes;
+        (1..=dense::MOST).filter(fits).map(move |radix| {
+            let sums = n as f64 * if radix == 1 { 1.1 } else { 0.75 };
+            let vector = sums + radix as f64 * (1.5 + 0.5 * (radix as f64).log2()) + 4.0;
+            (
+                (2 * n / radix).div_ceil(lanes) as f64 * vector + 2.0 * CALL,
+                Method::Dense { radix, lanes },
+            )
+        })
+    }
+
+    fn fanned(&self) -> impl Iterator<Item = Estimate> {
+        let &Self { n, lanes, costs, bytes, .. } = self;
+        let fits = move |&radix: &usize| {
+            let len = n / radix;
+            can_fan(radix, lanes)
+                && len * radix == n
+                && 2 * len >= lanes
+                && len * bytes < LOCAL_STORE_BYTES
+        };
+        (2..=16).filter(fits).map(move |radix| {
+            let len = n / radix;
+            let butterfly = 1.1 * Costs::of(32).pass(radix, false) * radix as f64 / lanes as f64;
+            let fan = len.next_multiple_of(lanes / 2) as f64 * (butterfly + self.transposing());
+            let solve = len as f64 * (cost(len, costs) + costs.crossing);
+            let is_doubling = radix == lanes && len.is_power_of_two() && len > 16;
+            let cycles = (fan + solve) * if is_doubling { 0.85 } else { 1.0 } + 2.0 * START;
+            (cycles, Method::Fanned { radix, lanes })
+        })
+    }
+
+    fn folded(&self, factors: &[usize]) -> impl Iterator<Item = Estimate> {
+        let &Self { n, lanes, costs, .. } = self;
+        // Long columns leave L1, and few of them leave the loops short.
+        let half = move |len: usize| {
+            let each = cost(len, costs) + costs.crossing + len as f64 / 256.0;
+            len as f64 * ((n / len).div_ceil(lanes) as f64 * each + 1.0)
+        };
+        let fits = move |len: &&usize| lanes <= **len && **len <= n / **len && n / **len <= 1024;
+        factors.iter().filter(fits).map(move |&len| {
+            let squares = len.div_ceil(lanes) * (n / len).div_ceil(lanes);
+            let turn = costs.transpose * (squares * lanes) as f64;
+            (half(len) + turn + half(n / len) + 3.0 * START, Method::Folded { len, lanes })
+        })
+    }
+
+    fn abreast(&self, rows: usize) -> Option<Estimate> {
+        let &Self { n, lanes, costs, .. } = self;
+        (n <= ABREAST && rows > 1).then(|| {
+            let moves = match 2 * n < lanes {
+                true => (4 * n * lanes) as f64,
+                false => (2 * n).next_multiple_of(lanes) as f64 * self.transposing() + 20.0,
+            };
+            let all =
+                rows.div_ceil(lanes) as f64 * (n as f64 * cost(n, costs) + moves) + 2.0 * START;
+            (all / rows as f64, Method::Abreast { lanes })
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! Any length, with neighbouring frequencies in a register and nothing to transpose.
+//!
+//! Every `R`th point belongs to one sub-problem. Those are summed by the definition, from points that
+//! are broadcast as they are loaded, and one butterfly joins them.
+
+use num_complex::Complex;
+
+use super::Small;
+use crate::Result;
+use crate::kernels::butterfly::{Pairs, dft, unrolled};
+use crate::kernels::lanes::with_radix;
+use crate::kernels::roots::Roots;
+use crate::simd::{Vector, opaque};
+
+/// The largest radix.
+pub const MOST: usize = 8;
+
+/// Plans sub-problems of `len` points, which is at least half a vector, and a butterfly of `radix`.
+///
+/// # Safety
+///
+/// The CPU has `V`'s instructions.
+pub unsafe fn plan<V: Vector>(len: usize, radix: usize) -> Result<Small<V::Real>> {
+    let (n, roots, half) = (len * radix, Roots::new(len * radix), V::LANES / 2);
+    // For each vector of frequencies: the roots of points 1 to `len / 2`, then the twiddles.
+    let mut table = Vec::<V>::new();
+    for first in (0..len.div_ceil(half)).map(|vector| (vector * half).min(len - half)) {
+        for j in (1..=len / 2).map(|j| j * radix).chain(1..radix) {
+            let root = |i: usize| roots.power::<V::Real>(j * (first + i) % n);
+            let parts: [[_; 8]; 2] =
+                [|w: Complex<V::Real>| [w.re, w.re], |w: Complex<V::Real>| [-w.im, w.im]]
+                    .map(|part| std::array::from_fn(|i| part(root(i))));
+            // SAFETY: the caller's promise, and no register has more lanes.
+            table.extend(parts.map(|part| unsafe { V::load(part.as_ptr().cast()) }));
+        }
+    }
+    let code: [super::Code<V::Real>; 2] =
+        with_radix!(R = radix, [1, 2, 3, 4, 5, 6, 7, 8], [run::<V, R, false>, run::<V, R, true>]);
+    let name = format!("{radix} × the plain sum of {len}, {} wide", V::LANES);
+    // SAFETY: the caller's promise.
+    Ok(Small { works_in_place: len == half, ..unsafe { Small::new(n, code, &table, name) }? })
+}
+
+/// `a` times the real parts of some roots, plus `b` times their imaginary parts, plus any `sum`.
+#[inline(always)]
+fn weighed<V: Vector, const EXCHANGED: bool>(
+    [a, b]: [V; 2],
+    [re, im]: [V; 2],
+    sum: Option<V>,
+) -> V {
+    let (b, sum) =
+        (b.pairs_swapped(), if let Some(sum) = sum { a.mul_add(re, sum) } else { a * re });
+    if EXCHANGED { b.neg_mul_add(im, sum) } else { b.mul_add(im, sum) }
+}
+
+unsafe fn run<V: Vector, const R: usize, const INVERSE: bool>(
+    plan: &Small<V::Real>,
+    from: *const V::Real,
+    to: *mut V::Real,
+    scale: V::Real,
+) {
+    let (len, mut roots, half) = (plan.n / R, plan.table::<[V; 2]>().cast_mut(), V::LANES / 2);
+    // SAFETY: the module's contract.
+    unsafe {
+        V::enter(
+            #[inline(always)]
+            move || {
+                let mut first = 0;
+                loop {
+                    let mut sums = [V::load_pair(from); R];
+                    unrolled!(r in 1..=15, R => sums[r] = V::load_pair(from.add(2 * r)));
+                    // Points `j` and `len - j` meet conjugate roots.
+                    let (mut low, mut high) =
+                        (from.add(2 * R).cast_mut(), from.add(2 * R * (len - 1)).cast_mut());
+                    while low < high {
+                        unrolled!(r in 0..R => {
+                            let (a, b) = (V::load_pair(low.add(2 * r)), V::load_pair(high.add(2 * r)));
+                            sums[r] = match R {
+                                // Few sums would wait for themselves.
+                                ..3 => sums[r] + weighed::<V, INVERSE>([a + b, a - b], *roots, None),
+                                _ => weighed::<V, INVERSE>([a + b, a - b], *roots, Some(sums[r])),
+                            };
+                        });
+                        (low, high, roots) =
+                            (opaque(low.add(2 * R)), opaque(high.sub(2 * R)), opaque(roots.add(1)));
+                    }
+                    if low == high {
+                        unrolled!(r in 0..R => sums[r] = V::load_pair(low.add(2 * r)).mul_add((*roots)[0], sums[r]));
+                        roots = roots.add(1);
+                    }
+                    unrolled!(r in 1..=15, R => sums[r] = weighed::<V, INVERSE>([sums[r]; 2], *roots.add(r - 1), None));
+                    let to = opaque(to.add(2 * first.min(len - half)));
+                    dft::<_, R>(
+                        #[inline(always)]
+                        |r| Pairs::<V, INVERSE>(sums[r]),
+                        #[inline(always)]
+                        |k, Pairs(y)| {
+                            if INVERSE { y * V::splat(scale) } else { y }.store(to.add(2 * k * len))
+                        },
+                    );
+                    (first, roots) = (first + half, roots.add(R - 1));
+                    if first >= len {
+                        break;
+                    }
+                }
+            },
+        );
+    }
+}
