@@ -28,7 +28,7 @@ const LENGTHS: &str = "1000 1009 1536 5040 48000 65536 1048576";
 const IMAGE: &str = "240x240 504x504 720x1001 1008x1008 1024x1024 1872x1872 2520x2520";
 const REAL: &str = "1024:real 4096:real 16384:real 48000:real 1620000:real";
 
-const SECTIONS: [(&str, fn()); 15] = [
+const SECTIONS: [(&str, fn()); 16] = [
     ("latency", || one_core(LATENCY)),
     ("batch", || one_core(BATCH)),
     ("lengths", || one_core(LENGTHS)),
@@ -40,6 +40,7 @@ const SECTIONS: [(&str, fn()); 15] = [
     ("calls", single_calls),
     ("cores", all_cores),
     ("runtime", on_a_runtime),
+    ("buses", papers::buses),
     ("thesis", papers::thesis),
     ("steps", papers::steps),
     ("cliffs", cliffs::cliffs),

@@ -1,4 +1,4 @@
-//! The schedules of the papers, beside the default one.
+//! The DMA bus and the schedules of the papers, beside the defaults.
 
 use bytemuck::cast_slice;
 use cellrt::{Bus, Fft, Runtime, Throttle, VectorImage};
@@ -7,6 +7,20 @@ use crate::case::Case;
 use crate::heat::forward;
 use crate::race::{Track, Transform};
 use crate::{LATENCY, figure, header};
+
+/// The default schedule on one SPE, so that the DMA bus has a core for its engine.
+pub fn buses() {
+    let dma = Runtime::builder().spes(1).bus(Bus::Dma).build().unwrap();
+    header(&["Case", "Direct bus", "DMA bus", "DMA over direct"]);
+    for case in Case::all(
+        "1024of1024 8192of128 512of2048 16of65536 48000 1048576 504x504 1024x1024 2520x2520",
+    ) {
+        let (mut track, fft) = (Track::<f32>::new(&case), Fft::new(&case.shape).unwrap());
+        let mut contestants = [fft.clone(), fft.on(&dma)].map(|fft| track.checked(forward(fft)));
+        let [direct, dma] = track.race(&mut contestants)[..] else { unreachable!() };
+        println!("| {case} | {} | {} | {:.2} |", figure(direct), figure(dma), dma / direct);
+    }
+}
 
 pub fn thesis() {
     let spes = Runtime::new().unwrap().spes().clamp(2, 8);

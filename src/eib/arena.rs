@@ -30,7 +30,23 @@ impl Arena {
         // SAFETY: the layout is not empty.
         let block =
             Self::layout(bytes).and_then(|it| NonNull::new(unsafe { alloc::alloc_zeroed(it) }));
-        Ok(Self { block: block.ok_or(Error::Memory { bytes })?, bytes })
+        let arena = Self { block: block.ok_or(Error::Memory { bytes })?, bytes };
+        #[cfg(target_os = "linux")]
+        arena.ask_for_huge_pages();
+        Ok(arena)
+    }
+
+    /// Strips of a large array touch more small pages than the TLB holds. A refusal only costs speed.
+    #[cfg(target_os = "linux")]
+    fn ask_for_huge_pages(&self) {
+        const HUGE_PAGE: usize = 2 << 20;
+        let start = self.start().map_addr(|address| address.next_multiple_of(HUGE_PAGE));
+        let len =
+            (self.start().addr() + self.bytes).saturating_sub(start.addr()) / HUGE_PAGE * HUGE_PAGE;
+        if len > 0 {
+            // SAFETY: those pages are ours, and the advice changes none of their contents.
+            unsafe { libc::madvise(start.cast(), len, libc::MADV_HUGEPAGE) };
+        }
     }
 
     fn layout(bytes: usize) -> Option<Layout> {

@@ -11,29 +11,30 @@ pub struct Prefetch {
     at: usize,
     row_end: usize,
     /// What is left of each extent, after the row that `at` is in. The last comes first.
-    extents: [Extent; 4],
+    extents: [Addresses; 4],
     count: usize,
+}
+
+/// An extent that nothing reads through.
+#[derive(Default)]
+struct Addresses {
+    start: usize,
+    rows: usize,
+    row_bytes: usize,
+    stride: usize,
 }
 
 impl Prefetch {
     /// Adds an extent, to be walked before those that were added earlier.
     #[inline]
-    pub fn push(&mut self, extent: Extent) {
-        self.extents[self.count] = extent;
+    pub fn push(&mut self, Extent { start, rows, row_bytes, stride }: Extent) {
+        self.extents[self.count] = Addresses { start: start.addr(), rows, row_bytes, stride };
         self.count += 1;
     }
 
     /// Asks for the next lines, at a pace to suit a pass that has just worked through `bytes`.
     #[inline(always)]
     pub fn step<V: Vector>(&mut self, bytes: usize) {
-        // The passes of a typical transform cover the next input and output between them. Any
-        // faster, and the requests come in bursts that stall the core.
-        self.pass(2 * bytes / if V::REGISTERS == 32 { 4 } else { 5 });
-    }
-
-    /// Asks for the next `bytes`.
-    #[inline(always)]
-    pub fn pass(&mut self, bytes: usize) {
         if self.count == 0 {
             return;
         }
@@ -43,12 +44,15 @@ impl Prefetch {
                 self.count -= 1;
                 return;
             }
-            self.at = extent.start.addr() / LINE * LINE;
-            self.row_end = extent.start.addr() + extent.row_bytes;
+            self.at = extent.start / LINE * LINE;
+            self.row_end = extent.start + extent.row_bytes;
             extent.start = extent.start.wrapping_add(extent.stride);
             extent.rows -= 1;
         }
-        let lines = ((bytes + LINE / 2) / LINE).max(1);
+        // The passes of a typical transform cover the next input and output between them. Any
+        // faster, and the requests come in bursts that stall the core.
+        let passes = if V::REGISTERS == 32 { 4 } else { 5 };
+        let lines = ((2 * bytes / passes + LINE / 2) / LINE).max(1);
         for line in 0..lines {
             prefetch(std::ptr::without_provenance(self.at + line * LINE));
         }

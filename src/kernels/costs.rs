@@ -3,6 +3,8 @@
 //! The figures for 16 registers were fitted on AMD's Zen 3, and those for 32 on Zen 5. Only their
 //! proportions matter.
 
+use crate::simd::{Real, Simd};
+
 /// A radix that has no code.
 const NONE: f64 = 0.0;
 
@@ -13,6 +15,12 @@ pub struct Costs {
     pub transpose: f64,
     /// What a pass adds if it also loads or stores the caller's points.
     pub crossing: f64,
+    /// What a trip costs beyond its passes.
+    pub trip: f64,
+    /// The bytes of a trip's strip. Wider ones give memory longer runs, and narrower ones stay nearer the core.
+    pub strip: usize,
+    /// The bytes of an array that stays in L2 beside its output, and has nothing to prefetch.
+    pub cached: usize,
 }
 
 #[rustfmt::skip]
@@ -24,22 +32,33 @@ const FEW_REGISTERS: Costs = Costs {
     ],
     transpose: 5.5,
     crossing: 1.0,
+    trip: 6.0,
+    strip: 32 << 10,
+    cached: 128 << 10,
 };
 
 #[rustfmt::skip]
 const MANY_REGISTERS: Costs = Costs {
     passes: [
         //           2     3    4    5    6     7    8    9    10   11    12    13    14    15    16
-        [NONE, NONE, 3.0,  3.1, 3.0, 3.4, 3.3,  4.2, 3.3, 4.0, 3.9, 5.8,  3.9,  6.8,  5.0,  5.0,  4.8],
-        [NONE, NONE, NONE, 3.8, 3.7, 4.3, NONE, 5.1, 4.2, 5.0, 4.9, NONE, NONE, NONE, NONE, NONE, 6.2],
+        [NONE, NONE, 3.0,  3.1, 3.0, 3.4, 3.3,  4.2, 3.3, 4.0, 3.9, 5.8,  4.1,  6.8,  5.4,  5.7,  5.2],
+        [NONE, NONE, NONE, 3.8, 3.7, 4.3, NONE, 5.1, 4.2, 5.0, 4.9, NONE, NONE, NONE, NONE, NONE, 7.0],
     ],
     transpose: 6.5,
-    crossing: 1.0,
+    crossing: 1.5,
+    trip: 10.0,
+    strip: 96 << 10,
+    cached: 512 << 10,
 };
 
 impl Costs {
     pub const fn of(registers: usize) -> &'static Self {
         if registers < 32 { &FEW_REGISTERS } else { &MANY_REGISTERS }
+    }
+
+    /// Those of a back end's widest register.
+    pub fn on<T: Real>(simd: Simd) -> &'static Self {
+        Self::of(simd.registers::<T>(usize::MAX))
     }
 
     pub const fn has_code(&self, radix: usize, is_twiddled: bool) -> bool {

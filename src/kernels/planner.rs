@@ -16,6 +16,9 @@ use crate::simd::Real;
 /// The most points of an array that has a second plan for batches.
 const SHORT: usize = 127;
 
+/// The most columns that count as few.
+const THIN: usize = 4;
+
 /// Plans the transform of the marked axes. No two indices share a point of the output.
 pub fn plan<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedule<T>>> {
     let points = axes.iter().map(|axis| axis.len).product();
@@ -48,6 +51,15 @@ fn plan_for<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedul
         axes.push(Axis { len: 1, from: 1, to: 1, is_transformed: true });
     }
     let Some(mut streamed) = streamable(&axes) else { return gathered(&axes, host) };
+    // Long columns that are too few to fill the lanes are faster as lines, and the tour leaves them.
+    let is_thin = |index: usize| {
+        let width: usize = axes[index + 1..].iter().map(|axis| axis.len).product();
+        axes[index].is_transformed && (2..=THIN).contains(&width) && axes[index].len >= 32 * width
+    };
+    streamed
+        .iter_mut()
+        .enumerate()
+        .for_each(|(index, axis)| axis.is_transformed &= !is_thin(index));
     let itinerary = Itinerary::new(&mut streamed, host)?;
     // In place, a tour's buffer has the gaps of the array, and so a very sparse one is packed instead.
     if axes.iter().all(|axis| axis.from == axis.to)
@@ -60,7 +72,9 @@ fn plan_for<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedul
     if !itinerary.trips.is_empty() {
         stages.push(Tour::boxed(Arc::new(itinerary), host.runtime)?);
     }
-    for index in (0..axes.len()).rev().filter(|&index| streamed[index].is_transformed) {
+    for index in
+        (0..axes.len()).rev().filter(|&index| streamed[index].is_transformed || is_thin(index))
+    {
         let only = |(i, axis): (usize, &Axis<isize>)| Axis {
             from: if stages.is_empty() { axis.from } else { axis.to },
             is_transformed: i == index,
@@ -104,7 +118,11 @@ fn gathered<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedul
     let shape: Vec<_> =
         axes.iter().filter(|axis| axis.is_transformed).map(|axis| axis.len).collect();
     let count = axes.iter().rfind(|axis| !axis.is_transformed).map_or(1, |axis| axis.len);
-    Ok(Box::new(Gathered::new(axes, plan_for(&packed(&shape), Host { count, ..host })?)?))
+    Ok(Box::new(Gathered::new(
+        axes,
+        plan_for(&packed(&shape), Host { count, ..host })?,
+        host.runtime,
+    )?))
 }
 
 fn bluestein<T: Real>(n: usize, host: Host) -> Result<Box<dyn Schedule<T>>> {

@@ -13,6 +13,11 @@ use crate::simd::Vector;
 /// The vectors to work on at once: enough to make up for starting each pass.
 const VECTORS: usize = 96;
 
+/// The lines of `len` points that go through the passes together.
+pub fn width_abreast<V: Vector>(len: usize) -> usize {
+    VECTORS.div_ceil(len) * V::LANES
+}
+
 pub struct Abreast<V: Vector>(LaneFft<V>);
 
 impl<V: Vector> Abreast<V> {
@@ -23,10 +28,6 @@ impl<V: Vector> Abreast<V> {
         // SAFETY: the caller's promise.
         Self(unsafe { LaneFft::of(n) })
     }
-
-    fn width(&self) -> usize {
-        VECTORS.div_ceil(self.len()) * V::LANES
-    }
 }
 
 impl<V: Vector> Line<V::Real> for Abreast<V> {
@@ -35,7 +36,7 @@ impl<V: Vector> Line<V::Real> for Abreast<V> {
     }
 
     fn scratch(&self) -> usize {
-        Strip::<V>::reals(self.len(), self.width())
+        Strip::<V>::reals(self.len(), width_abreast::<V>(self.len()))
     }
 
     fn table_bytes(&self) -> usize {
@@ -52,7 +53,7 @@ impl<V: Vector> Line<V::Real> for Abreast<V> {
         scratch: *mut V::Real,
         ahead: &mut Prefetch,
     ) {
-        let (len, width, mut first) = (self.len(), self.width(), 0);
+        let (len, width, mut first) = (self.len(), width_abreast::<V>(self.len()), 0);
         while first < batch.count {
             let part = batch.part(first, width);
             let (from, to, strip) =

@@ -60,7 +60,9 @@ impl Method {
         }
         let multiply = |len: usize| MULTIPLY * (len / lanes) as f64 + 20.0;
         let rader = is_prime(n).then(|| Self::direct::<T>(n - 1, 1, simd)).flatten().map(
-            |(cost, inner)| (2.0 * cost + multiply(n) + 2.5 * n as f64, Self::Rader(inner.into())),
+            |(cost, inner)| {
+                (2.0 * cost + multiply(n) + 2.5 * n as f64 + 5.0 * START, Self::Rader(inner.into()))
+            },
         );
         let bluestein = (3 * n < room).then(|| {
             // Two work arrays, and a grid with its padding and a strip.
@@ -68,7 +70,7 @@ impl Method {
                 .filter(|len| len * 13 / 4 + room / 16 < room)?;
             let (cost, inner) = Self::direct::<T>(len, 1, simd)?;
             Some((
-                4.0 * cost + 5.0 * multiply(n) + 2.0 * START,
+                4.0 * cost + 5.0 * multiply(n) + 4.0 * START,
                 Self::Bluestein { len, inner: inner.into() },
             ))
         });
@@ -76,12 +78,22 @@ impl Method {
         cheapest(options).map(|(_, method)| method)
     }
 
+    /// The lanes in which `rows` real rows of twice `half` samples are best transformed abreast, if they are.
+    pub fn lanes_abreast<T: Real>(half: usize, rows: usize, simd: Simd) -> Option<usize> {
+        let weighed =
+            estimates::<T>(half, rows, simd).into_iter().map(|(cycles, method)| match method {
+                Self::Abreast { lanes } => (cycles, Some(lanes)),
+                _ => (cycles + START, None),
+            });
+        cheapest(weighed)?.1
+    }
+
     /// The best way without a convolution, and its cycles.
     fn direct<T: Real>(n: usize, rows: usize, simd: Simd) -> Option<Estimate> {
         let mut all = estimates::<T>(n, rows, simd);
-        if n.is_power_of_two() && n >= 256 {
-            let vectors = (n / simd.lanes::<T>(usize::MAX)) as f64;
-            all.push((vectors * 1.9 * f64::from(n.ilog2()), Self::Partitioned));
+        // A fan reads a row for each lane. From this length on, sixteen of them overflow a set of L1.
+        if n.is_power_of_two() && n >= 8192 && simd.lanes::<T>(usize::MAX) == 16 {
+            all.push((0.09 * n as f64 * f64::from(n.ilog2()), Self::Partitioned));
         }
         cheapest(all.into_iter())
     }
@@ -131,7 +143,7 @@ impl Method {
 /// The length from `n` up that is quickest to transform.
 pub fn convolution_len<T: Real>(n: usize, simd: Simd) -> usize {
     let fast = std::iter::successors(Some(next_fast_len(n)), |&len| Some(next_fast_len(len + 1)));
-    let costs = Costs::of(simd.registers::<T>(usize::MAX));
+    let costs = Costs::on::<T>(simd);
     let cycles =
         |len: usize| match (len <= pfftc::MAX_LEN).then(|| Method::direct::<T>(len, 1, simd)) {
             Some(Some((cycles, _))) => cycles,

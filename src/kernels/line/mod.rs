@@ -12,6 +12,7 @@ use std::fmt;
 
 use super::schedule::Batch;
 use crate::eib::Prefetch;
+pub use abreast::width_abreast;
 pub use method::{Method, convolution_len};
 pub use small::Small;
 

@@ -8,6 +8,7 @@ use super::digits::Digit;
 use super::loops::{Dim, Loops};
 use crate::Result;
 use crate::eib::Prefetch;
+use crate::kernels::costs::Costs;
 use crate::kernels::cuts::Cuts;
 use crate::kernels::pfa::{Inlet, LaneFft};
 use crate::kernels::points::{Output, Rows};
@@ -18,8 +19,8 @@ use crate::kernels::table::{bytes_of, table};
 use crate::kernels::trips::{Piece, Trip, Window};
 use crate::simd::{Real, Vector, WithVector};
 
-/// Wider strips give memory longer runs, and narrower ones stay in L1.
-const STRIP_BYTES: usize = 32 << 10;
+/// On the DMA bus, four tiles of this size lie beside the strip.
+const DMA_STRIP_BYTES: usize = 32 << 10;
 
 /// The strips of an array, in order.
 pub struct Strips {
@@ -30,8 +31,9 @@ pub struct Strips {
 }
 
 impl Strips {
-    pub fn new<V: Vector>(down: Dim, width: usize, loops: Loops) -> Self {
-        let points = STRIP_BYTES / (2 * size_of::<V::Real>());
+    pub fn new<V: Vector>(down: Dim, width: usize, loops: Loops, is_dma: bool) -> Self {
+        let bytes = if is_dma { DMA_STRIP_BYTES } else { Costs::of(V::REGISTERS).strip };
+        let points = bytes / (2 * size_of::<V::Real>());
         Self { down, cuts: Cuts::new(width, V::LANES, down.len, points), loops }
     }
 
@@ -66,16 +68,20 @@ struct Columns<V: Vector> {
 
 /// The trip down `digit`. The `others` are outermost first.
 pub fn plan<T: Real>(digit: Digit, others: &[Digit], host: Host) -> Result<Box<dyn Trip<T>>> {
-    struct Plan<T>(Dim, usize, Loops, Vec<Complex<T>>);
+    struct Plan<T>(Dim, usize, Loops, Vec<Complex<T>>, bool);
 
     impl<T: Real> WithVector<T> for Plan<T> {
         type Output = Box<dyn Trip<T>>;
 
         unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
-            let Self(down, width, loops, twiddles) = self;
+            let Self(down, width, loops, twiddles, is_dma) = self;
             // SAFETY: the caller's promise.
             let fft = unsafe { LaneFft::<V>::of(down.len) };
-            Box::new(Columns { strips: Strips::new::<V>(down, width, loops), fft, twiddles })
+            Box::new(Columns {
+                strips: Strips::new::<V>(down, width, loops, is_dma),
+                fft,
+                twiddles,
+            })
         }
     }
 
@@ -91,9 +97,10 @@ pub fn plan<T: Real>(digit: Digit, others: &[Digit], host: Host) -> Result<Box<d
     let twiddles =
         (0..frequencies).flat_map(|k| (0..len).map(move |j| j * k)).map(|k| roots.power(k));
     let twiddles = table(if frequencies > 1 { frequencies * len } else { 0 }, twiddles)?;
-    Ok(host
-        .simd
-        .with_vector(2 * across.len - 1, Plan(digit.dim, across.len, Loops(dims), twiddles)))
+    Ok(host.simd.with_vector(
+        2 * across.len - 1,
+        Plan(digit.dim, across.len, Loops(dims), twiddles, host.is_dma()),
+    ))
 }
 
 impl<V: Vector> Trip<V::Real> for Columns<V> {

@@ -39,7 +39,7 @@ pub fn of<T: Real>(axis: Axis, index: usize, role: Role, host: Host) -> Vec<Digi
     // Two columns of vectors must fit, and on the DMA bus four tiles of that size beside them.
     let copies = if host.is_dma() { 5 } else { 1 };
     let limit = (LOCAL_STORE_BYTES - 16 * LINE) / (copies * 2 * lanes * point_bytes) - 1;
-    let costs = Costs::of(host.simd.registers::<T>(usize::MAX));
+    let costs = Costs::on::<T>(host.simd);
     let waste = |len: usize| len.next_multiple_of(lanes) as f64 / len as f64 - 1.0;
     // Whole columns make narrow strips. Those are slow if their rows are a multiple of 2 KiB apart and
     // collide in the caches, or if the array is large enough to come from another core's.
@@ -52,7 +52,8 @@ pub fn of<T: Real>(axis: Axis, index: usize, role: Role, host: Host) -> Vec<Digi
         }
         Role::Turned => split(n, limit, costs, |len| match len.min(n / len) {
             ..4 => f64::INFINITY,
-            _ => waste(len) * 20.0 + waste(n / len) * trip_cost(len, costs),
+            // The rows that a short turn writes are short.
+            _ => waste(len) * 20.0 + waste(n / len) * trip_cost(len, costs) + 128.0 / len as f64,
         }),
     };
     let turned = if role == Role::Turned { lens[0] } else { 1 };
@@ -63,14 +64,11 @@ pub fn of<T: Real>(axis: Axis, index: usize, role: Role, host: Host) -> Vec<Digi
     lens.into_iter().scan(1, digit).collect()
 }
 
-/// The cycles per vector that a trip costs beyond its butterflies.
-const TRIP: f64 = 6.0;
-
 /// The cycles per vector of a trip down columns of `len`.
 fn trip_cost(len: usize, costs: &Costs) -> f64 {
     // One pass cannot both load and store. Long columns make narrow strips, which memory serves slowly.
     let staged = if costs.has_code(len, false) { 2.0 } else { 0.0 };
-    TRIP + cost(len, costs) + staged + len as f64 / 128.0
+    costs.trip + cost(len, costs) + staged + len as f64 / 128.0
 }
 
 /// The cycles per vector of all trips of a long line.
@@ -81,11 +79,12 @@ pub fn line_cost(n: usize, costs: &Costs) -> f64 {
 /// The cheapest factors of a smooth `n`, none above `limit`. The first costs `extra(factor)` more,
 /// and the others ascend.
 fn split(n: usize, limit: usize, costs: &Costs, extra: impl Fn(usize) -> f64) -> Vec<usize> {
-    let all = divisors(n);
+    // Rows that are a large power of two apart collide in the caches.
+    let (all, collisions) = (divisors(n), if n.is_multiple_of(1 << 14) { 0.015 } else { 0.0 });
     let factors: Vec<_> = all[1..]
         .iter()
         .take_while(|&&len| len <= limit)
-        .map(|&len| (len, trip_cost(len, costs)))
+        .map(|&len| (len, trip_cost(len, costs) + collisions * len as f64))
         .collect();
     // For each divisor, the cost of its best split and one factor of that.
     let mut best = vec![(0.0, 1)];

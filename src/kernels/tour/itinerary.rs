@@ -8,6 +8,7 @@ use super::digits::{self, Digit, Role};
 use super::lines::{self, Lines, per_piece};
 use super::{columns, turning};
 use crate::Result;
+use crate::kernels::costs::Costs;
 use crate::kernels::factors::is_smooth;
 use crate::kernels::line::Line;
 use crate::kernels::pfftc;
@@ -15,9 +16,6 @@ use crate::kernels::schedule::Host;
 use crate::kernels::table::Memory;
 use crate::kernels::trips::Trip;
 use crate::simd::Real;
-
-/// An array that stays in the cache from one trip to the next, and has nothing to prefetch.
-pub const CACHED_BYTES: usize = 256 << 10;
 
 /// The rows that stay in the cache from their own transforms until their columns' first.
 const BLOCK_BYTES: usize = 1536 << 10;
@@ -47,6 +45,8 @@ pub struct Itinerary<T> {
     pub via: Via,
     /// The points of one transform.
     pub points: usize,
+    /// The bytes of a call that has nothing to prefetch.
+    pub cached: usize,
     /// If that is one line: its arithmetic, and how many make a piece.
     pub line: Option<(Arc<dyn Line<T>>, usize)>,
 }
@@ -57,8 +57,9 @@ impl<T: Real> Itinerary<T> {
     pub fn new(axes: &mut [Axis], host: Host) -> Result<Self> {
         let (points, last) = (axes.iter().map(|axis| axis.len).product::<usize>(), axes.len() - 1);
         let Axis { len: n, is_transformed, .. } = axes[last];
+        let cached = Costs::on::<T>(host.simd).cached;
         let mut own =
-            Self { trips: Vec::new(), blocks: None, via: Via::Output, points, line: None };
+            Self { trips: Vec::new(), blocks: None, via: Via::Output, points, cached, line: None };
         let line =
             if is_transformed { lines::fitting(n, points / n * host.count, host)? } else { None };
         if line.is_none() && last == 0 && n.is_power_of_two() && n <= pfftc::MAX_LEN {
@@ -91,7 +92,7 @@ impl<T: Real> Itinerary<T> {
         if let [(0, Role::Lines), (1, _), ..] = due[..] {
             // The columns' first digit spans neighbouring lines, and each such run is a block.
             let block = n * digits[1].dim.len;
-            own.blocks = (block * 2 * size_of::<T>() <= BLOCK_BYTES && own.bytes() > CACHED_BYTES)
+            own.blocks = (block * 2 * size_of::<T>() <= BLOCK_BYTES && own.bytes() > cached)
                 .then_some(points / block);
         }
         for (index, role) in due {
@@ -117,9 +118,17 @@ impl<T: Real> Itinerary<T> {
     /// One trip, of rows that follow each other.
     pub fn of_line(line: Arc<dyn Line<T>>, host: Host) -> Self {
         let (points, per_piece) = (line.len(), per_piece(&*line, host));
+        let cached = Costs::on::<T>(host.simd).cached;
         let trips: Vec<Box<dyn Trip<T>>> =
             vec![Box::new(Lines::new(line.clone(), Vec::new(), false, host))];
-        Self { trips, blocks: None, via: Via::Output, points, line: Some((line, per_piece)) }
+        Self {
+            trips,
+            blocks: None,
+            via: Via::Output,
+            points,
+            cached,
+            line: Some((line, per_piece)),
+        }
     }
 
     pub fn bytes(&self) -> usize {

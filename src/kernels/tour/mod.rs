@@ -20,8 +20,8 @@ use crate::simd::Real;
 use crate::spe::{Runtime, Team};
 use crate::trace::Call;
 pub use digits::line_cost;
+use itinerary::Via;
 pub use itinerary::{Axis, Itinerary};
-use itinerary::{CACHED_BYTES, Via};
 use journey::Journey;
 pub use journey::SHARE_BYTES;
 pub use lines::{fits, fitting};
@@ -37,6 +37,8 @@ pub struct Tour<T> {
     shortcut: Option<(Arc<dyn Line<T>>, usize)>,
     dma: Option<Runtime>,
     team: Team,
+    /// The cursor of the shortcut, which stays empty.
+    idle: Prefetch,
     /// What lies between trips if the output cannot: one for each SPE with transforms of its own.
     buffers: Vec<Arena>,
 }
@@ -49,7 +51,14 @@ impl<T: Real> Tour<T> {
         let dma = runtime.filter(|runtime| runtime.bus() == Bus::Dma).cloned();
         let shortcut = itinerary.line.clone().filter(|_| dma.is_none());
         let team = Team::new(itinerary.memory().local_store, runtime.cloned())?;
-        Ok(Box::new(Self { itinerary, shortcut, dma, team, buffers: Vec::new() }))
+        Ok(Box::new(Self {
+            itinerary,
+            shortcut,
+            dma,
+            team,
+            idle: Prefetch::default(),
+            buffers: Vec::new(),
+        }))
     }
 
     /// Makes sure of `count` buffers if a call needs any, and returns whether it does.
@@ -79,7 +88,7 @@ impl<T: Real> Tour<T> {
         unsafe {
             match &self.dma {
                 Some(runtime) => journey.on_dma(runtime, call.as_ref()),
-                None if call.is_none() && batch.count * bytes <= CACHED_BYTES => {
+                None if call.is_none() && batch.count * bytes <= self.itinerary.cached => {
                     journey.in_cache(self.team.solo.store().cast());
                     Ok(())
                 }
@@ -96,7 +105,7 @@ impl<T: Real> Schedule<T> for Tour<T> {
             match &self.shortcut {
                 // With nothing to fetch, share or record, the trip is its one `compute`.
                 Some((line, most)) if batch.count <= *most && !Call::is_wanted() => {
-                    line.transform(batch, self.team.solo.store().cast(), &mut Prefetch::default());
+                    line.transform(batch, self.team.solo.store().cast(), &mut self.idle);
                     Ok(())
                 }
                 _ => self.run_trips(batch),

@@ -30,13 +30,13 @@ pub fn plan<T: Real>(
     n: usize,
     host: Host,
 ) -> Result<Box<dyn Trip<T>>> {
-    struct Plan(usize, Digit, Dim, Vec<Digit>);
+    struct Plan(usize, Digit, Dim, Vec<Digit>, bool);
 
     impl<T: Real> WithVector<T> for Plan {
         type Output = Result<Box<dyn Trip<T>>>;
 
         unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
-            let Self(n, Digit { dim: down, axis, .. }, across, others) = self;
+            let Self(n, Digit { dim: down, axis, .. }, across, others, is_dma) = self;
             let vectors = |dim: Dim| dim.from / across.len * across.len.div_ceil(V::LANES);
             let weighed = |it: &Digit| Dim {
                 twiddle: if it.axis == axis { vectors(it.dim) } else { 0 },
@@ -46,7 +46,7 @@ pub fn plan<T: Real>(
             // SAFETY: the caller's promise.
             let turn = unsafe { Turn::<V>::new(n, down.len, across.len) }?;
             Ok(Box::new(Turning {
-                strips: Strips::new::<V>(down, across.len, loops),
+                strips: Strips::new::<V>(down, across.len, loops, is_dma),
                 turn,
                 stride: across.to,
             }))
@@ -56,7 +56,8 @@ pub fn plan<T: Real>(
     let last =
         others.iter().position(|it| it.axis == digit.axis).expect("a long line has more digits");
     let across = others.remove(last).dim;
-    host.simd.with_vector(across.len.min(digit.dim.len), Plan(n, digit, across, others))
+    host.simd
+        .with_vector(across.len.min(digit.dim.len), Plan(n, digit, across, others, host.is_dma()))
 }
 
 impl<V: Vector> Trip<V::Real> for Turning<V> {

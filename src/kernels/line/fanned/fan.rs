@@ -176,7 +176,7 @@ impl<V: Vector> Fan<V> {
                     let (within, step) =
                         (self.within.as_ptr(), if R == V::LANES { self.step } else { 1 });
                     for group in groups {
-                        ahead.step::<V>(V::LANES * size_of::<Cx<V>>() * 3 / 4);
+                        ahead.step::<V>(V::LANES * size_of::<Cx<V>>());
                         let first = Self::first(group, self.len);
                         let to = strip.add(*self.places.get_unchecked(group) as usize);
                         let x = butterflies::<V, R, EXCHANGED>(origin.wrapping_add(2 * first), leg);

@@ -15,7 +15,10 @@ use crate::eib::{Arena, Prefetch};
 use crate::kernels::points::{Layout, Output, Points};
 use crate::kernels::schedule::Batch;
 use crate::kernels::strip::copy_row;
-use crate::simd::{Real, Vector};
+use crate::simd::{Real, Vector, prefetch};
+
+/// The bytes by which prefetching runs ahead in a batch.
+const AHEAD: usize = 4096;
 
 /// Transforms the line of a plan, from the first pointer to the second. An inverse is scaled.
 type Code<T> = unsafe fn(&Small<T>, *const T, *mut T, T);
@@ -80,29 +83,48 @@ impl<T: Real> Line<T> for Small<T> {
         Some(self)
     }
 
-    unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch) {
-        let (n, scale) = (self.n, batch.scale.unwrap_or(T::nearest(1.0)));
-        let is_inverse = batch.output.layout == Layout::Exchanged;
+    unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, _: &mut Prefetch) {
+        let (is_inverse, scale) =
+            (batch.output.layout == Layout::Exchanged, batch.scale.unwrap_or(T::nearest(1.0)));
         let wanted = if is_inverse { Layout::Exchanged } else { Layout::Interleaved };
-        let stage = Points { layout: wanted, planes: [scratch; 2] };
-        let stages_input = batch.input.layout != wanted
-            || !self.works_in_place && batch.input.planes == batch.output.planes;
+        let overwrites = !self.works_in_place && batch.input.planes[0] == batch.output.planes[0];
+        let stages_input = batch.input.layout != wanted || overwrites;
         let stages_output = batch.output.layout != wanted || !is_inverse && batch.scale.is_some();
-        for index in 0..batch.count {
-            ahead.pass(2 * n * size_of::<[T; 2]>());
-            let (input, output) = (batch.inputs().row(index), batch.outputs().rows.row(index));
-            let (from, to) = (
-                if stages_input { stage } else { input },
-                if stages_output { stage.offset(n) } else { output },
-            );
+        if stages_input || stages_output {
+            // SAFETY: the module's contract.
+            return unsafe {
+                self.staged(batch, Points { layout: wanted, planes: [scratch; 2] }, stages_output)
+            };
+        }
+        let (mut from, mut to) = (batch.input.planes[0], batch.output.planes[0]);
+        for _ in 0..batch.count {
+            // The cursor's bursts would stall so short a transform, and the core finds the output's lines itself.
+            for quad in 0..(self.n * size_of::<[T; 2]>()).div_ceil(256) {
+                (0..4).for_each(|line| {
+                    prefetch(from.wrapping_byte_add(AHEAD + 256 * quad + 64 * line).cast())
+                });
+            }
+            // SAFETY: the module's contract.
+            unsafe { self.run(is_inverse, from, to, scale) };
+            (from, to) =
+                (from.wrapping_add(2 * batch.strides[0]), to.wrapping_add(2 * batch.strides[1]));
+        }
+    }
+}
+
+impl<T: Real> Small<T> {
+    /// Copies each input to `stage`, and if it `stages_output` has that follow it there.
+    #[inline(never)]
+    unsafe fn staged(&self, batch: &Batch<T>, stage: Points<T>, stages_output: bool) {
+        let (n, scale) = (self.n, batch.scale.unwrap_or(T::nearest(1.0)));
+        for one in (0..batch.count).map(|index| batch.part(index, 1)) {
+            let to = if stages_output { stage.offset(n) } else { one.output };
             // SAFETY: the module's contract.
             unsafe {
-                if stages_input {
-                    (self.copy)(input, Output::flat(from, None), n);
-                }
-                self.run(is_inverse, from.planes[0], to.planes[0], scale);
+                (self.copy)(one.input, Output::flat(stage, None), n);
+                self.run(stage.layout == Layout::Exchanged, stage.planes[0], to.planes[0], scale);
                 if stages_output {
-                    (self.copy)(to, Output::flat(output, batch.scale), n);
+                    (self.copy)(to, one.outputs(), n);
                 }
             }
         }
