@@ -35,15 +35,16 @@ pub enum Work {
 unsafe impl Send for Work {}
 
 impl Work {
-    /// Moves the data, if there is any.
+    /// Moves the data, if there is any. An engine that must keep a `steady` rate, however far it is from the
+    /// SPE, fills local stores past the cache. Between cores that share one, that is half as fast.
     ///
     /// # Safety
     ///
     /// The issuer's promise holds, and the commands ordered before this one are complete.
-    pub(super) unsafe fn start(&self, by_engine: bool) {
+    pub(super) unsafe fn start(&self, steady: bool) {
         if let Self::Copy { from, to, route, .. } = *self {
             // SAFETY: the issuer's promise.
-            unsafe { from.copy_to(to, by_engine && (route.get || route.peer.is_some())) }
+            unsafe { from.copy_to(to, steady && (route.get || route.peer.is_some())) }
         }
     }
 

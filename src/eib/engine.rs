@@ -179,7 +179,7 @@ impl Eib {
                 let held = self.pending(*held);
                 if held.is_none() && !std::mem::replace(started, true) {
                     // SAFETY: the issuer's promise, and nothing pending is ordered before it.
-                    unsafe { command.work.start(self.has_engine()) };
+                    unsafe { command.work.start(self.has_engine() && self.throttled) };
                 }
                 let Some(due) = held.or_else(|| self.pending(*due)) else {
                     // SAFETY: the issuer's promise lasts until the command is retired.

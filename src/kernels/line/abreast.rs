@@ -3,12 +3,13 @@
 use std::fmt;
 
 use super::Line;
+use super::riffled::{self, Riffled};
 use crate::eib::Prefetch;
 use crate::kernels::pfa::LaneFft;
 use crate::kernels::rows::{load_rows, store_rows};
 use crate::kernels::schedule::Batch;
 use crate::kernels::strip::Strip;
-use crate::simd::Vector;
+use crate::simd::{Simd, Vector};
 
 /// The vectors to work on at once: enough to make up for starting each pass.
 const VECTORS: usize = 96;
@@ -18,21 +19,26 @@ pub fn width_abreast<V: Vector>(len: usize) -> usize {
     VECTORS.div_ceil(len) * V::LANES
 }
 
-pub struct Abreast<V: Vector>(LaneFft<V>);
+pub struct Abreast<V: Vector> {
+    fft: LaneFft<V>,
+    /// A faster way to the same bits.
+    riffled: Option<Riffled<V::Real>>,
+}
 
 impl<V: Vector> Abreast<V> {
     /// # Safety
     ///
     /// The CPU has `V`'s instructions.
-    pub unsafe fn new(n: usize) -> Self {
+    pub unsafe fn new(n: usize, simd: Simd) -> Self {
         // SAFETY: the caller's promise.
-        Self(unsafe { LaneFft::of(n) })
+        let fft = unsafe { LaneFft::of(n) };
+        Self { riffled: simd.with_widest(riffled::Plan(n)).filter(|_| fft.recipe.0 == [[n]]), fft }
     }
 }
 
 impl<V: Vector> Line<V::Real> for Abreast<V> {
     fn len(&self) -> usize {
-        self.0.len()
+        self.fft.len()
     }
 
     fn scratch(&self) -> usize {
@@ -40,11 +46,11 @@ impl<V: Vector> Line<V::Real> for Abreast<V> {
     }
 
     fn table_bytes(&self) -> usize {
-        self.0.table_bytes()
+        self.fft.table_bytes()
     }
 
     fn abreast(&self) -> usize {
-        V::LANES
+        self.riffled.as_ref().map_or(V::LANES, |riffled| riffled.lanes)
     }
 
     unsafe fn transform(
@@ -53,7 +59,10 @@ impl<V: Vector> Line<V::Real> for Abreast<V> {
         scratch: *mut V::Real,
         ahead: &mut Prefetch,
     ) {
-        let (len, width, mut first) = (self.len(), width_abreast::<V>(self.len()), 0);
+        let (len, width) = (self.len(), width_abreast::<V>(self.len()));
+        // SAFETY: the module's contract.
+        let mut first =
+            self.riffled.as_ref().map_or(0, |riffled| unsafe { riffled.transform(batch) });
         while first < batch.count {
             let part = batch.part(first, width);
             let (from, to, strip) =
@@ -61,8 +70,8 @@ impl<V: Vector> Line<V::Real> for Abreast<V> {
             // SAFETY: the module's contract.
             unsafe {
                 load_rows(from, part.count, len, strip, ahead);
-                self.0.run(None, strip, None, part.count, ahead);
-                store_rows(strip, &self.0.places, part.count, to, ahead);
+                self.fft.run(None, strip, None, part.count, ahead);
+                store_rows(strip, &self.fft.places, part.count, to, ahead);
             }
             first += width;
         }
@@ -71,6 +80,6 @@ impl<V: Vector> Line<V::Real> for Abreast<V> {
 
 impl<V: Vector> fmt::Display for Abreast<V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, {} lines abreast", self.0.recipe, V::LANES)
+        write!(f, "{}, {} lines abreast", self.fft.recipe, V::LANES)
     }
 }

@@ -60,10 +60,12 @@ impl Problem {
         (self.n <= single::MAX_LEN && self.lanes == 4).then(|| (cycles(), Method::Single))
     }
 
-    fn square(&self) -> Option<Estimate> {
+    fn square(&self) -> impl Iterator<Item = Estimate> {
         let &Self { n, lanes, .. } = self;
-        let cycles = 1.8 * f64::from(n.ilog2()) * (n / lanes) as f64 + CALL;
-        square::fits(n, lanes).then_some((cycles, Method::Square { lanes }))
+        let fits = move |len: &usize| n.is_multiple_of(*len) && square::fits(n / len, *len, lanes);
+        [lanes / 2, lanes].into_iter().filter(fits).map(move |len| {
+            (1.7 * (n as f64).log2() * len as f64 + CALL, Method::Square { radix: n / len, lanes })
+        })
     }
 
     fn dense(&self) -> impl Iterator<Item = Estimate> {

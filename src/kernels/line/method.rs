@@ -34,7 +34,7 @@ pub enum Method {
     /// One butterfly.
     Single,
     /// A fan and one more butterfly, in registers.
-    Square { lanes: usize },
+    Square { radix: usize, lanes: usize },
     /// The definition, and one butterfly of `radix`.
     Dense { radix: usize, lanes: usize },
     /// For a prime, a cyclic convolution of one point fewer.
@@ -100,25 +100,24 @@ impl Method {
 
     /// Makes the tables for `n` points.
     pub fn build<T: Real>(&self, n: usize, simd: Simd) -> Result<Arc<dyn Line<T>>> {
-        struct InLanes<'a>(usize, &'a Method);
+        struct InLanes<'a>(usize, &'a Method, Simd);
 
         impl<T: Real> WithVector<T> for InLanes<'_> {
             type Output = Result<Arc<dyn Line<T>>>;
 
             unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
+                let Self(n, method, simd) = self;
                 // SAFETY: the caller's promise.
                 unsafe {
-                    Ok(match self {
-                        Self(n, &Method::Folded { len, .. }) => Arc::new(Folded::<V>::new(n, len)?),
-                        Self(n, &Method::Fanned { radix, .. }) => {
-                            Arc::new(Fanned::<V>::new(n, radix)?)
-                        }
-                        Self(n, &Method::Dense { radix, .. }) => {
+                    Ok(match *method {
+                        Method::Folded { len, .. } => Arc::new(Folded::<V>::new(n, len)?),
+                        Method::Fanned { radix, .. } => Arc::new(Fanned::<V>::new(n, radix)?),
+                        Method::Dense { radix, .. } => {
                             Arc::new(dense::plan::<V>(n / radix, radix)?)
                         }
-                        Self(n, Method::Single) => Arc::new(single::plan::<V>(n)?),
-                        Self(n, Method::Square { .. }) => Arc::new(square::plan::<V>(n)?),
-                        Self(n, _) => Arc::new(Abreast::<V>::new(n)),
+                        Method::Single => Arc::new(single::plan::<V>(n)?),
+                        Method::Square { radix, .. } => Arc::new(square::plan::<V>(n, radix)?),
+                        _ => Arc::new(Abreast::<V>::new(n, simd)),
                     })
                 }
             }
@@ -129,9 +128,9 @@ impl Method {
             Self::Folded { lanes, .. }
             | Self::Abreast { lanes }
             | Self::Dense { lanes, .. }
-            | Self::Square { lanes }
-            | Self::Fanned { lanes, .. } => simd.with_vector(lanes, InLanes(n, self))?,
-            Self::Single => simd.with_vector(4, InLanes(n, self))?,
+            | Self::Square { lanes, .. }
+            | Self::Fanned { lanes, .. } => simd.with_vector(lanes, InLanes(n, self, simd))?,
+            Self::Single => simd.with_vector(4, InLanes(n, self, simd))?,
             Self::Rader(ref inner) => Arc::new(Rader::new(inner.build(n - 1, simd)?, simd)?),
             Self::Bluestein { len, ref inner } => {
                 Arc::new(bluestein::Short::new(n, inner.build(len, simd)?, simd)?)
@@ -144,16 +143,17 @@ impl Method {
 pub fn convolution_len<T: Real>(n: usize, simd: Simd) -> usize {
     let fast = std::iter::successors(Some(next_fast_len(n)), |&len| Some(next_fast_len(len + 1)));
     let costs = Costs::on::<T>(simd);
-    let cycles =
-        |len: usize| match (len <= pfftc::MAX_LEN).then(|| Method::direct::<T>(len, 1, simd)) {
-            Some(Some((cycles, _))) => cycles,
-            // In several trips, large powers of two in the strides make rows collide in the caches.
-            _ => {
-                let collisions = 1.5 * f64::from(len.trailing_zeros().saturating_sub(6));
-                len as f64 * (line_cost(len, costs) + 2.0 * costs.transpose + collisions)
-                    / simd.lanes::<T>(usize::MAX) as f64
-            }
-        };
+    let cycles = |len: usize| match (len * size_of::<[T; 2]>() <= pfftc::MAX_BYTES)
+        .then(|| Method::direct::<T>(len, 1, simd))
+    {
+        Some(Some((cycles, _))) => cycles,
+        // In several trips, large powers of two in the strides make rows collide in the caches.
+        _ => {
+            let collisions = 1.5 * f64::from(len.trailing_zeros().saturating_sub(6));
+            len as f64 * (line_cost(len, costs) + 2.0 * costs.transpose + collisions)
+                / simd.lanes::<T>(usize::MAX) as f64
+        }
+    };
     // Beyond a local store the work arrays are memory too, and so the length must stay close.
     let reach = if n <= 4096 { 2 * n } else { n + n / 7 };
     let candidates = fast

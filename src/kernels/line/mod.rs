@@ -6,6 +6,7 @@ mod fanned;
 mod folded;
 mod method;
 mod rader;
+mod riffled;
 mod small;
 
 use std::fmt;

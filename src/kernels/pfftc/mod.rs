@@ -28,8 +28,8 @@ pub use pieces::two_trips;
 use recipe::{Recipe, Target};
 pub use thesis::Thesis;
 
-/// The longest length that has a recipe.
-pub const MAX_LEN: usize = 1 << 16;
+/// The largest line that has a recipe. Beyond it, the grid between the trips would crowd L2.
+pub const MAX_BYTES: usize = 512 << 10;
 
 /// The arithmetic of one length, stage by stage. As a line it takes one trip, with a grid of scratch.
 pub trait Kernel<T>: Line<T> {

@@ -97,10 +97,11 @@ pub fn plan<T: Real>(digit: Digit, others: &[Digit], host: Host) -> Result<Box<d
     let twiddles =
         (0..frequencies).flat_map(|k| (0..len).map(move |j| j * k)).map(|k| roots.power(k));
     let twiddles = table(if frequencies > 1 { frequencies * len } else { 0 }, twiddles)?;
-    Ok(host.simd.with_vector(
-        2 * across.len - 1,
-        Plan(digit.dim, across.len, Loops(dims), twiddles, host.is_dma()),
-    ))
+    // The halves of a vector may overlap, and do so wholly rather than leave the work to half a register.
+    let lanes = (2 * across.len - 1).max(if across.len == 4 { 32 / size_of::<T>() } else { 0 });
+    Ok(host
+        .simd
+        .with_vector(lanes, Plan(digit.dim, across.len, Loops(dims), twiddles, host.is_dma())))
 }
 
 impl<V: Vector> Trip<V::Real> for Columns<V> {

@@ -62,7 +62,11 @@ impl<T: Real> Itinerary<T> {
             Self { trips: Vec::new(), blocks: None, via: Via::Output, points, cached, line: None };
         let line =
             if is_transformed { lines::fitting(n, points / n * host.count, host)? } else { None };
-        if line.is_none() && last == 0 && n.is_power_of_two() && n <= pfftc::MAX_LEN {
+        if line.is_none()
+            && last == 0
+            && n.is_power_of_two()
+            && n * size_of::<[T; 2]>() <= pfftc::MAX_BYTES
+        {
             let (trips, grid) = pfftc::two_trips(n, host.simd);
             axes[0].is_transformed = false;
             return Ok(Self { trips: trips.into(), via: Via::Buffer(grid), ..own });
