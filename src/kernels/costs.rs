@@ -58,7 +58,7 @@ impl Costs {
 
     /// Those of a back end's widest register.
     pub fn on<T: Real>(simd: Simd) -> &'static Self {
-        Self::of(simd.registers::<T>(usize::MAX))
+        Self::of(simd.register::<T>(usize::MAX).count)
     }
 
     pub const fn has_code(&self, radix: usize, is_twiddled: bool) -> bool {

@@ -11,15 +11,11 @@ use super::roots::Roots;
 use crate::eib::Prefetch;
 use crate::simd::{Real, Vector};
 
-/// Evaluates `$body` with the constant `$R` set to `$radix`, which is one of those listed. No code is
-/// compiled for those that fail a condition, in which `$R` is a plain number.
+/// Evaluates `$body` with the constant `$R` set to `$radix`, which is one of those listed.
 macro_rules! with_radix {
     ($R:ident = $radix:expr, [$($r:literal),+], $body:expr) => {
-        with_radix!($R = $radix, [$($r),+] if $R > 0, $body)
-    };
-    ($R:ident = $radix:expr, [$($r:literal),+] if $has_code:expr, $body:expr) => {
         match $radix {
-            $($r if const { const $R: usize = $r; let _ = $R; $has_code } => {
+            $($r => {
                 const $R: usize = $r;
                 $body
             })+
@@ -28,7 +24,22 @@ macro_rules! with_radix {
     };
 }
 
-pub(super) use with_radix;
+/// The same for a constant `$code` of type `$type`, which holds functions. For a radix that fails the
+/// condition they are never compiled, nor even looked at.
+macro_rules! code_for {
+    ($type:ty: $R:ident = $radix:expr, [$($r:literal),+] if $has_code:expr, $code:expr) => {{
+        let code: Option<$type> = match $radix {
+            $($r => const {
+                const $R: usize = $r;
+                if $has_code { Some::<$type>($code) } else { None }
+            },)+
+            _ => None,
+        };
+        code.expect("no recipe has such a radix here")
+    }};
+}
+
+pub(super) use {code_for, with_radix};
 
 /// A start in an array of *elements*. An element is one point of each of `P` transforms, in the
 /// vector format: `P / LANES` complex vectors, called its columns. A `P` of 1 stands for one column.

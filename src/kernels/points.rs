@@ -17,6 +17,11 @@ pub enum Layout {
 }
 
 impl Layout {
+    #[inline(always)]
+    pub const fn paired(is_exchanged: bool) -> Self {
+        if is_exchanged { Self::Exchanged } else { Self::Interleaved }
+    }
+
     /// The reals from one point to the next.
     #[inline(always)]
     pub const fn width(self) -> usize {

@@ -85,12 +85,19 @@ impl Simd {
 
     /// The lanes of the register that [`with_vector`](Self::with_vector) picks.
     pub(crate) fn lanes<T: Real>(self, most: usize) -> usize {
-        self.with_vector::<T, _>(most, Lanes).0
+        self.register::<T>(most).lanes
     }
 
-    /// How many of that register there are.
-    pub(crate) fn registers<T: Real>(self, most: usize) -> usize {
-        self.with_vector::<T, _>(most, Lanes).1
+    /// That register.
+    pub(crate) fn register<T: Real>(self, most: usize) -> Register {
+        struct Lanes;
+        impl<T> WithVector<T> for Lanes {
+            type Output = Register;
+            unsafe fn run<V: Vector<Real = T>>(self) -> Register {
+                Register { lanes: V::LANES, count: V::REGISTERS, is_tuned: V::IS_TUNED }
+            }
+        }
+        self.with_vector::<T, _>(most, Lanes)
     }
 
     /// Runs `task` with the back end's widest register. It is not compiled for any other.
@@ -147,14 +154,11 @@ pub trait WithVector<T> {
     unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output;
 }
 
-struct Lanes;
-
-impl<T> WithVector<T> for Lanes {
-    type Output = (usize, usize);
-
-    unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
-        (V::LANES, V::REGISTERS)
-    }
+/// The constants of a [`Vector`], for planning.
+pub struct Register {
+    pub lanes: usize,
+    pub count: usize,
+    pub is_tuned: bool,
 }
 
 /// A real type's registers on this architecture.

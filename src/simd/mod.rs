@@ -21,7 +21,7 @@ mod portable;
 use std::fmt::Debug;
 use std::ops::{Add, Mul, Neg, Sub};
 
-pub use backend::{Simd, WithVector};
+pub use backend::{Register, Simd, WithVector};
 pub use memory::{copy_past_the_cache, opaque, prefetch};
 pub use portable::Portable;
 

@@ -51,34 +51,56 @@ pub fn twiddled<V: Arithmetic>(
 
 /// The DFT of `RADIX` inputs. Every input is read before `store` gets the first output.
 #[inline(always)]
-pub fn dft<P: Point, const RADIX: usize>(x: impl Fn(usize) -> P, mut store: impl FnMut(usize, P)) {
-    if const { RADIX == 1 } {
-        store(0, x(0));
-    } else if const { RADIX == 2 } {
-        let [sum, difference] = x(0).plus_minus(x(1));
-        store(0, sum);
-        store(1, difference);
-    } else if const { RADIX == 4 } {
-        join(x(0).plus_minus(x(2)), x(1).plus_minus(x(3)), store);
-    } else if const { RADIX == 8 } {
-        join(dft4(&x, 0, 2), dft4(&x, 1, 2), store);
-    } else if const { RADIX == 16 } {
-        join(dft8(&x, 0, 2), dft8(&x, 1, 2), store);
-    } else if const { RADIX == 9 } {
-        odd::dft9(x, store);
-    } else if const { RADIX == 6 } {
-        odd::coprime::<P, 2, 3>(x, store);
-    } else if const { RADIX == 10 } {
-        odd::coprime::<P, 2, 5>(x, store);
-    } else if const { RADIX == 12 } {
-        odd::coprime::<P, 4, 3>(x, store);
-    } else if const { RADIX == 15 } {
-        odd::coprime::<P, 3, 5>(x, store);
-    } else if const { RADIX == 14 } {
-        odd::coprime::<P, 2, 7>(x, store);
-    } else {
-        odd::symmetric::<P, RADIX>(x, store);
-    }
+pub fn dft<P: Point, const RADIX: usize>(x: impl Fn(usize) -> P, store: impl FnMut(usize, P)) {
+    code::<P, RADIX, _, _>(x, store)
+}
+
+/// The compiler walks all that a branch mentions, for every caller, whether or not it can be taken.
+/// What a constant passes over costs no time.
+#[inline(always)]
+fn code<P: Point, const RADIX: usize, X: Fn(usize) -> P, S: FnMut(usize, P)>(x: X, store: S) {
+    let code: fn(X, S) = const {
+        match RADIX {
+            1 => radix1,
+            2 => radix2,
+            4 => radix4,
+            8 => radix8,
+            16 => radix16,
+            9 => odd::dft9,
+            6 => odd::coprime::<P, 2, 3>,
+            10 => odd::coprime::<P, 2, 5>,
+            12 => odd::coprime::<P, 4, 3>,
+            14 => odd::coprime::<P, 2, 7>,
+            15 => odd::coprime::<P, 3, 5>,
+            _ => odd::symmetric::<P, RADIX>,
+        }
+    };
+    code(x, store)
+}
+
+#[inline(always)]
+fn radix1<P: Point>(x: impl Fn(usize) -> P, mut store: impl FnMut(usize, P)) {
+    store(0, x(0));
+}
+
+#[inline(always)]
+fn radix2<P: Point>(x: impl Fn(usize) -> P, store: impl FnMut(usize, P)) {
+    join([x(0)], [x(1)], store);
+}
+
+#[inline(always)]
+fn radix4<P: Point>(x: impl Fn(usize) -> P, store: impl FnMut(usize, P)) {
+    join(x(0).plus_minus(x(2)), x(1).plus_minus(x(3)), store);
+}
+
+#[inline(always)]
+fn radix8<P: Point>(x: impl Fn(usize) -> P, store: impl FnMut(usize, P)) {
+    join(dft4(&x, 0, 2), dft4(&x, 1, 2), store);
+}
+
+#[inline(always)]
+fn radix16<P: Point>(x: impl Fn(usize) -> P, store: impl FnMut(usize, P)) {
+    join(dft8(&x, 0, 2), dft8(&x, 1, 2), store);
 }
 
 /// A radix-4 butterfly with only its last additions to go.

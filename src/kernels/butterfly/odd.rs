@@ -102,7 +102,7 @@ pub fn coprime<P: Point, const A: usize, const B: usize>(
         #[inline(always)]
         |j| rows[j][a],
         #[inline(always)]
-        |b, y| store(const { &remainders::<A, B>() }[a][b], y),
+        |b, y| store(remainder::<A, B>(a, b), y),
     ));
 }
 
@@ -124,12 +124,16 @@ fn row<P: Point, const A: usize, const B: usize>(x: &impl Fn(usize) -> P, j: usi
     }
 }
 
-/// The index that has each pair of remainders.
-const fn remainders<const A: usize, const B: usize>() -> [[usize; B]; A] {
-    let (mut table, mut k) = ([[0; B]; A], 0);
-    while k < A * B {
-        table[k % A][k % B] = k;
-        k += 1;
-    }
-    table
+/// The index that is `a` modulo `A`, and `b` modulo `B`.
+#[inline(always)]
+fn remainder<const A: usize, const B: usize>(a: usize, b: usize) -> usize {
+    let table = const {
+        let (mut table, mut k) = ([[0; B]; A], 0);
+        while k < A * B {
+            table[k % A][k % B] = k;
+            k += 1;
+        }
+        table
+    };
+    table[a][b]
 }

@@ -7,7 +7,7 @@ use crate::eib::LOCAL_STORE_BYTES;
 use crate::kernels::costs::Costs;
 use crate::kernels::factors::{divisors, is_smooth};
 use crate::kernels::pfa::cost;
-use crate::simd::{Real, Simd};
+use crate::simd::{Real, Register, Simd};
 
 /// The longest lines to transform abreast, and by the definition. Beyond, they would leave L1.
 const ABREAST: usize = 256;
@@ -26,6 +26,7 @@ pub type Estimate = (f64, Method);
 struct Problem {
     n: usize,
     lanes: usize,
+    is_tuned: bool,
     costs: &'static Costs,
     /// The bytes of a complex vector.
     bytes: usize,
@@ -37,8 +38,9 @@ pub fn estimates<T: Real>(n: usize, rows: usize, simd: Simd) -> Vec<Estimate> {
     // A narrower register pays only where the widest is hard to fill.
     let widths = [16, 8, 4].into_iter().filter(|&lanes| simd.lanes::<T>(lanes) == lanes);
     for lanes in widths.take(if n > 8192 && factors.len() > 12 { 1 } else { 3 }) {
-        let (registers, bytes) = (simd.registers::<T>(lanes), 2 * lanes * size_of::<T>());
-        let problem = Problem { n, lanes, costs: Costs::of(registers), bytes };
+        let (Register { count: registers, is_tuned, .. }, bytes) =
+            (simd.register::<T>(lanes), 2 * lanes * size_of::<T>());
+        let problem = Problem { n, lanes, is_tuned, costs: Costs::of(registers), bytes };
         all.extend(problem.dense().chain(problem.single()).chain(problem.square()));
         if !factors.is_empty() {
             all.extend(
@@ -72,7 +74,7 @@ impl Problem {
         let &Self { n, lanes, .. } = self;
         let fits =
             move |radix: &usize| n <= DENSE && n.is_multiple_of(*radix) && 2 * n >= radix * lanes;
-        (1..=dense::MOST).filter(fits).map(move |radix| {
+        (1..=dense::most(self.is_tuned)).filter(fits).map(move |radix| {
             let sums = n as f64 * if radix == 1 { 1.1 } else { 0.75 };
             let vector = sums + radix as f64 * (1.5 + 0.5 * (radix as f64).log2()) + 4.0;
             (

@@ -6,7 +6,7 @@
 
 use crate::kernels::butterfly::{dft, unrolled};
 use crate::kernels::complex::Cx;
-use crate::kernels::lanes::with_radix;
+use crate::kernels::lanes::code_for;
 use crate::kernels::points::Layout;
 use crate::kernels::schedule::Batch;
 use crate::simd::{Real, Vector, WithVector};
@@ -15,12 +15,15 @@ use crate::simd::{Real, Vector, WithVector};
 pub struct Riffled<T> {
     n: usize,
     pub lanes: usize,
-    /// Forward, and a scaled inverse. They take the input, the output and a count of vectors.
-    code: [unsafe fn(*const T, *mut T, usize, T); 2],
+    /// Forward, and a scaled inverse.
+    code: [Code<T>; 2],
 }
 
+/// It takes the input, the output, a count of vectors and the scale.
+type Code<T> = unsafe fn(*const T, *mut T, usize, T);
+
 /// The longest such line.
-pub const MAX_LEN: usize = 8;
+const MAX_LEN: usize = 8;
 
 /// Plans lines of this length, if there is code for them.
 pub struct Plan(pub usize);
@@ -29,10 +32,11 @@ impl<T: Real> WithVector<T> for Plan {
     type Output = Option<Riffled<T>>;
 
     unsafe fn run<V: Vector<Real = T>>(self) -> Self::Output {
-        (V::IS_TUNED && (2..=MAX_LEN).contains(&self.0)).then(|| {
-            with_radix!(N = self.0, [2, 3, 4, 5, 6, 7, 8] if V::IS_TUNED, {
-                Riffled { n: N, lanes: V::LANES, code: [run::<V, N, false>, run::<V, N, true>] }
-            })
+        let Self(n) = self;
+        (V::IS_TUNED && (2..=MAX_LEN).contains(&n)).then(|| Riffled {
+            n,
+            lanes: V::LANES,
+            code: code_for!([Code<T>; 2]: N = n, [2, 3, 4, 5, 6, 7, 8] if V::IS_TUNED, [run::<V, N, false>, run::<V, N, true>]),
         })
     }
 }

@@ -54,7 +54,7 @@ impl<V: Vector> LaneFft<V> {
     ///
     /// The first pass loads, and the last one stores, where there is code for that. Otherwise the
     /// data is moved separately, with the same result to the bit.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn run(
         &self,
         from: Option<Inlet<V::Real>>,
@@ -66,33 +66,31 @@ impl<V: Vector> LaneFft<V> {
         let (mut passes, is_wide) = (&self.passes[..], 2 * width >= V::LANES);
         // SAFETY: the module's contract.
         unsafe {
-            match (from, passes) {
-                (Some(from), [first, rest @ ..])
-                    if const { V::IS_TUNED } && is_wide && first.can_load(from) =>
-                {
-                    first.load(from, width, strip, ahead);
-                    passes = rest;
-                }
-                (Some(from), _) => self.load(from, width, strip),
-                (None, _) => {}
-            }
-            match (to, passes) {
-                (Some(to), [rest @ .., last])
-                    if const { V::IS_TUNED } && is_wide && last.can_store(to) =>
-                {
-                    rest.iter().for_each(|pass| pass.in_place(strip, ahead));
-                    last.store(strip, width, to, ahead);
-                }
-                _ => {
-                    passes.iter().for_each(|pass| pass.in_place(strip, ahead));
-                    if let Some(to) = to {
-                        self.store(strip, width, to);
+            if let Some(from) = from {
+                match passes.first().filter(|_| is_wide).and_then(|first| first.loader(&from)) {
+                    Some(load) => {
+                        load(&passes[0], &from, width, &strip, ahead);
+                        passes = &passes[1..];
                     }
+                    None => self.load(from, width, strip),
                 }
+            }
+            let store = passes
+                .last()
+                .zip(to.as_ref())
+                .filter(|_| is_wide)
+                .and_then(|(last, to)| last.storer(to));
+            let (within, last) = passes.split_at(passes.len() - usize::from(store.is_some()));
+            within.iter().for_each(|pass| pass.in_place(&strip, ahead));
+            match (to, store) {
+                (Some(to), Some(store)) => store(&last[0], &strip, width, &to, ahead),
+                (Some(to), None) => self.store(strip, width, to),
+                (None, _) => {}
             }
         }
     }
 
+    #[inline(never)]
     unsafe fn load(&self, Inlet { rows, twiddles }: Inlet<V::Real>, width: usize, strip: Strip<V>) {
         let len = self.len();
         // SAFETY: the module's contract.
@@ -113,6 +111,7 @@ impl<V: Vector> LaneFft<V> {
         }
     }
 
+    #[inline(never)]
     unsafe fn store(&self, strip: Strip<V>, width: usize, to: Output<V::Real>) {
         // SAFETY: the module's contract.
         unsafe { specialise!(V, output to, store_columns(strip, &self.places, width, to)) }

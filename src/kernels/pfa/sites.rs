@@ -123,21 +123,13 @@ impl<V: Vector> Site<V> {
         self.start.wrapping_byte_add(8 * eights)
     }
 
+    /// Input `j`, times any twiddle.
     #[inline(always)]
-    pub unsafe fn plain(self, j: usize) -> Cx<V> {
-        // SAFETY: the module's contract.
-        unsafe { *self.element(self.get(Kind::Input, j)) }
-    }
-
-    #[inline(always)]
-    pub unsafe fn twiddled(self, j: usize) -> Cx<V> {
+    pub unsafe fn input(self, j: usize, is_twiddled: bool) -> Cx<V> {
         // SAFETY: the module's contract.
         unsafe {
-            if j == 0 {
-                self.plain(0)
-            } else {
-                self.plain(j).times(Cx::splat(*self.twiddles.add(j - 1)))
-            }
+            let x = *self.element(self.get(Kind::Input, j));
+            if is_twiddled && j > 0 { x.times(Cx::splat(*self.twiddles.add(j - 1))) } else { x }
         }
     }
 }

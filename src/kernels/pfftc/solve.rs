@@ -17,8 +17,12 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
         let (len, first) = (self.recipe.len, &mut *ahead);
         // SAFETY: the module's contract.
         unsafe {
-            with_radix!(R = self.recipe.solve[0], [4, 8, 16] if R < 16 || V::REGISTERS == 32, {
-                specialise!(V, rows from, self.partition::<R>(len, from, to, first));
+            with_radix!(R = self.recipe.solve[0], [4, 8, 16], {
+                if const { R < 16 || V::REGISTERS == 32 } {
+                    specialise!(V, rows from, self.partition::<R>(len, from, to, first));
+                } else {
+                    unreachable!("no recipe starts so on this back end");
+                }
             });
             let mut twiddles = &self.solve_twiddles[..];
             for pass in self.recipe.solve_passes() {

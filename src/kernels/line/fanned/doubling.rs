@@ -11,7 +11,7 @@ use num_complex::Complex;
 use crate::eib::Prefetch;
 use crate::kernels::butterfly::{dft, twiddled};
 use crate::kernels::complex::Cx;
-use crate::kernels::lanes::{Elements, Grid, Pass, digits_reversed, radices, twiddles, with_radix};
+use crate::kernels::lanes::{Elements, Grid, Pass, code_for, digits_reversed, radices, twiddles};
 use crate::kernels::points::{Layout, Output, specialise};
 use crate::kernels::roots::Roots;
 use crate::kernels::table::bytes_of;
@@ -19,10 +19,16 @@ use crate::simd::Vector;
 
 type Code<V> = unsafe fn(&Doubling<V>, *mut Cx<V>, &mut Prefetch);
 
+type Merge<V> = unsafe fn(&Doubling<V>, *mut Cx<V>, &Output<<V as Vector>::Real>, &mut Prefetch);
+
+/// The largest power of two that a local store holds beside the spare elements.
+const MOST_BYTES: usize = 128 << 10;
+
 pub struct Doubling<V: Vector> {
     /// The points of a row.
     len: usize,
     solve: Code<V>,
+    merge: Merge<V>,
     /// Of a row's passes, and of the last one.
     twiddles: [Vec<Complex<V::Real>>; 2],
 }
@@ -38,18 +44,18 @@ impl<V: Vector> Doubling<V> {
     /// The FFT of `points`, if it has code.
     pub fn new(points: usize) -> Option<Self> {
         let len = points / Self::ROWS;
-        macro_rules! code {
-            ($($len:literal)*) => {
-                match len {
-                    $($len if const { V::IS_TUNED && $len * Self::ROWS * size_of::<Cx<V>>() <= 128 << 10 } => Self::solve::<$len>,)*
-                    _ => return None,
-                }
-            };
-        }
-        let solve: Code<V> = code!(4 8 16 32 64 128 256 512);
-        let roots = points.is_power_of_two().then(|| Roots::new(points))?;
+        let has_code = V::IS_TUNED && len >= 4 && points * size_of::<Cx<V>>() <= MOST_BYTES;
+        let roots = (has_code && points.is_power_of_two()).then(|| Roots::new(points))?;
+        let (solve, merge) = code_for!((Code<V>, Merge<V>): LEN = len, [4, 8, 16, 32, 64, 128, 256, 512]
+            if V::IS_TUNED && LEN * Self::ROWS * size_of::<Cx<V>>() <= MOST_BYTES,
+            (Self::solve::<LEN>, if Self::ROWS == 8 { Self::merge::<8> } else { Self::merge::<4> }));
         let (first, last) = (radices(len, V::REGISTERS), [len, Self::ROWS]);
-        Some(Self { len, solve, twiddles: [twiddles(first, &roots), twiddles(&last, &roots)] })
+        Some(Self {
+            len,
+            solve,
+            merge,
+            twiddles: [twiddles(first, &roots), twiddles(&last, &roots)],
+        })
     }
 
     /// The element in which input `j` belongs.
@@ -72,9 +78,7 @@ impl<V: Vector> Doubling<V> {
         // SAFETY: the module's contract.
         unsafe {
             (self.solve)(self, strip, ahead);
-            if const { V::IS_TUNED } {
-                specialise!(V, output to, with_radix!(R = const { Self::ROWS }, [4, 8] if R == V::REGISTERS / 4, self.merge::<R>(strip, to, ahead)));
-            }
+            (self.merge)(self, strip, &to, ahead);
         }
     }
 
@@ -91,20 +95,23 @@ impl<V: Vector> Doubling<V> {
                 #[inline(always)]
                 move || {
                     for row in (0..Self::ROWS).map(|row| strip.add(row * pitch(LEN))) {
-                        with_radix!(R = pass!(0).radix, [4, 8, 16] if R == radices(LEN, V::REGISTERS)[0], {
-                            for at in (0..LEN / R).map(|block| row.add(block * R)) {
-                                ahead.step::<V>(R * size_of::<Cx<V>>());
-                                dft::<_, R>(#[inline(always)] |j| *at.add(j), #[inline(always)] |k, y| *at.add(k) = y);
-                            }
-                        });
+                        if const { pass!(0).radix == 4 } {
+                            first::<V, 4>(row, LEN, ahead);
+                        } else if const { pass!(0).radix == 8 } {
+                            first::<V, 8>(row, LEN, ahead);
+                        } else {
+                            first::<V, 16>(row, LEN, ahead);
+                        }
                         let mut twiddles = &self.twiddles[0][..];
                         macro_rules! later {
                             ($($index:literal)*) => {$(
                                 if const { pass!($index).radix > 1 } {
                                     let grid = Grid { start: Elements::new(row.cast()), pitch: pass!($index).len };
-                                    with_radix!(R = pass!($index).radix, [4, 8] if R == pass!($index).radix, {
-                                        pass!($index).butterflies::<V, 1, R>(twiddles, grid, ahead);
-                                    });
+                                    if const { pass!($index).radix == 4 } {
+                                        pass!($index).butterflies::<V, 1, 4>(twiddles, grid, ahead);
+                                    } else {
+                                        pass!($index).butterflies::<V, 1, 8>(twiddles, grid, ahead);
+                                    }
                                     twiddles = twiddles.get_unchecked(pass!($index).twiddles()..);
                                 }
                             )*};
@@ -117,8 +124,18 @@ impl<V: Vector> Doubling<V> {
         }
     }
 
-    #[inline(always)]
     unsafe fn merge<const R: usize>(
+        &self,
+        strip: *mut Cx<V>,
+        &to: &Output<V::Real>,
+        ahead: &mut Prefetch,
+    ) {
+        // SAFETY: the module's contract.
+        unsafe { specialise!(V, output to, self.last::<R>(strip, to, ahead)) }
+    }
+
+    #[inline(always)]
+    unsafe fn last<const R: usize>(
         &self,
         strip: *mut Cx<V>,
         to: Output<V::Real>,
@@ -140,6 +157,23 @@ impl<V: Vector> Doubling<V> {
                     |row, y| to.store(to.rows.start.offset((k + row * len) * V::LANES), y),
                 );
             }
+        }
+    }
+}
+
+/// A row's first pass, which has no twiddles.
+#[inline(always)]
+unsafe fn first<V: Vector, const R: usize>(row: *mut Cx<V>, len: usize, ahead: &mut Prefetch) {
+    for at in (0..len / R).map(|block| row.wrapping_add(block * R)) {
+        ahead.step::<V>(R * size_of::<Cx<V>>());
+        // SAFETY: the module's contract.
+        unsafe {
+            dft::<_, R>(
+                #[inline(always)]
+                |j| *at.add(j),
+                #[inline(always)]
+                |k, y| *at.add(k) = y,
+            );
         }
     }
 }

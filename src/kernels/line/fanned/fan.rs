@@ -7,7 +7,7 @@ use crate::Result;
 use crate::eib::Prefetch;
 use crate::kernels::butterfly::{Pairs, dft, unrolled};
 use crate::kernels::complex::Cx;
-use crate::kernels::lanes::with_radix;
+use crate::kernels::lanes::code_for;
 use crate::kernels::points::{Layout, Output, Points, Rows};
 use crate::kernels::roots::Roots;
 use crate::kernels::strip::{copy_row, point_in};
@@ -102,7 +102,7 @@ impl<V: Vector> Fan<V> {
             step: place(1),
             corners: table(factored, firsts.map(column))?,
             within: table(whole, (0..).map(column))?,
-            code: with_radix!(R = radix, [3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16] if can_fan(R, V::LANES), {
+            code: code_for!([Code<V>; 2]: R = radix, [3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16] if can_fan(R, V::LANES), {
                 [Self::groups::<R, false>, Self::groups::<R, true>]
             }),
         })

@@ -5,15 +5,17 @@
 
 use num_complex::Complex;
 
-use super::Small;
+use super::{Code, Small};
 use crate::Result;
 use crate::kernels::butterfly::{Pairs, dft, unrolled};
-use crate::kernels::lanes::with_radix;
+use crate::kernels::lanes::code_for;
 use crate::kernels::roots::Roots;
 use crate::simd::{Vector, opaque};
 
-/// The largest radix.
-pub const MOST: usize = 8;
+/// The largest radix of a register that is tuned, or not.
+pub const fn most(is_tuned: bool) -> usize {
+    if is_tuned { 8 } else { 2 }
+}
 
 /// Plans sub-problems of `len` points, which is at least half a vector, and a butterfly of `radix`.
 ///
@@ -34,8 +36,7 @@ pub unsafe fn plan<V: Vector>(len: usize, radix: usize) -> Result<Small<V::Real>
             table.extend(parts.map(|part| unsafe { V::load(part.as_ptr().cast()) }));
         }
     }
-    let code: [super::Code<V::Real>; 2] =
-        with_radix!(R = radix, [1, 2, 3, 4, 5, 6, 7, 8], [run::<V, R, false>, run::<V, R, true>]);
+    let code = code_for!([Code<V::Real>; 2]: R = radix, [1, 2, 3, 4, 5, 6, 7, 8] if R <= most(V::IS_TUNED), [run::<V, R, false>, run::<V, R, true>]);
     let name = format!("{radix} × the plain sum of {len}, {} wide", V::LANES);
     // SAFETY: the caller's promise.
     Ok(Small { works_in_place: len == half, ..unsafe { Small::new(n, code, &table, name) }? })

@@ -86,7 +86,7 @@ impl<T: Real> Line<T> for Small<T> {
     unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, _: &mut Prefetch) {
         let (is_inverse, scale) =
             (batch.output.layout == Layout::Exchanged, batch.scale.unwrap_or(T::nearest(1.0)));
-        let wanted = if is_inverse { Layout::Exchanged } else { Layout::Interleaved };
+        let wanted = Layout::paired(is_inverse);
         let overwrites = !self.works_in_place && batch.input.planes[0] == batch.output.planes[0];
         let stages_input = batch.input.layout != wanted || overwrites;
         let stages_output = batch.output.layout != wanted || !is_inverse && batch.scale.is_some();

@@ -1,9 +1,9 @@
 //! One butterfly, with a point in each register.
 
-use super::Small;
+use super::{Code, Small};
 use crate::Result;
 use crate::kernels::butterfly::{Pairs, dft};
-use crate::kernels::lanes::with_radix;
+use crate::kernels::lanes::code_for;
 use crate::simd::Vector;
 
 /// The longest such line.
@@ -13,8 +13,7 @@ pub const MAX_LEN: usize = 16;
 ///
 /// The CPU has `V`'s instructions.
 pub unsafe fn plan<V: Vector>(n: usize) -> Result<Small<V::Real>> {
-    let code: [super::Code<V::Real>; 2] = with_radix!(
-        N = n,
+    let code = code_for!([Code<V::Real>; 2]: N = n,
         [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16] if V::LANES == 4,
         [run::<V, N, false>, run::<V, N, true>]
     );

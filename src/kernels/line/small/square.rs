@@ -1,10 +1,10 @@
 //! A fan of one group or two, and one more butterfly.
 
-use super::Small;
+use super::{Code, Small};
 use crate::Result;
 use crate::kernels::butterfly::dft;
 use crate::kernels::complex::Cx;
-use crate::kernels::lanes::with_radix;
+use crate::kernels::lanes::code_for;
 use crate::kernels::line::fanned::{butterflies, can_fan, twiddles};
 use crate::kernels::points::{Output, Points};
 use crate::kernels::roots::Roots;
@@ -25,14 +25,14 @@ pub unsafe fn plan<V: Vector>(n: usize, radix: usize) -> Result<Small<V::Real>> 
     macro_rules! code {
         ($($len:literal)*) => {
             match len {
-                $($len => with_radix!(R = radix, [4, 5, 6, 7, 8, 9, 10, 12, 14, 15, 16] if fits(R, $len, V::LANES), {
+                $($len => code_for!([Code<V::Real>; 2]: R = radix, [4, 5, 6, 7, 8, 9, 10, 12, 14, 15, 16] if fits(R, $len, V::LANES), {
                     [run::<V, R, $len, false>, run::<V, R, $len, true>]
                 }),)*
                 _ => unreachable!("the length fits"),
             }
         };
     }
-    let code: [super::Code<V::Real>; 2] = code!(2 4 8 16);
+    let code = code!(2 4 8 16);
     // SAFETY: the caller's promise.
     unsafe {
         let table: Vec<V> =
