@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::line::Small;
-use super::points::{Output, Points, Rows};
+use super::points::{Layout, Output, Points, Rows};
 use super::table::Memory;
 use crate::eib::Bus;
-use crate::simd::Simd;
+use crate::simd::{Real, Simd};
 use crate::spe::Runtime;
 use crate::{Error, Result};
 
@@ -23,6 +23,26 @@ pub struct Batch<T> {
 
 // SAFETY: a batch only names memory. Whoever follows its pointers is bound by the module's contract.
 unsafe impl<T: Sync> Sync for Batch<T> {}
+
+impl<T: Real> Batch<T> {
+    /// Whether it is an inverse, if it is one of the two usual kinds: interleaved, and scaled only if inverse.
+    #[inline(always)]
+    pub fn usual_direction(&self) -> Option<bool> {
+        match (self.input.layout, self.output.layout, self.scale) {
+            (Layout::Interleaved, Layout::Interleaved, None) => Some(false),
+            (Layout::Exchanged, Layout::Exchanged, _) => Some(true),
+            _ => None,
+        }
+    }
+
+    /// The inputs and outputs of such a batch, in a form from which the compiler can see its kind.
+    #[inline(always)]
+    pub fn usual<const INVERSE: bool>(&self) -> (Rows<T>, Output<T>) {
+        let (layout, scale) = (Layout::paired(INVERSE), self.scale.unwrap_or(T::nearest(1.0)));
+        let rows = self.outputs().rows.assume(layout);
+        (self.inputs().assume(layout), Output { rows, scale: INVERSE.then_some(scale) })
+    }
+}
 
 impl<T: Copy> Batch<T> {
     /// `count` unscaled transforms of `len` points, one after the other and in place.

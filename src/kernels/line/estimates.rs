@@ -1,6 +1,6 @@
 //! Every way to transform a line without a convolution, and the cycles that it is expected to take.
 
-use super::fanned::can_fan;
+use super::fanned::{can_fan, is_fanned};
 use super::method::Method;
 use super::small::{dense, single, square};
 use crate::eib::LOCAL_STORE_BYTES;
@@ -47,6 +47,15 @@ pub fn estimates<T: Real>(n: usize, rows: usize, simd: Simd) -> Vec<Estimate> {
                 problem.fanned().chain(problem.folded(&factors)).chain(problem.abreast(rows)),
             );
         }
+    }
+    let lanes = simd.lanes::<T>(usize::MAX);
+    // A fan reads a row for each lane. From 8,192 points on, sixteen of them overflow a set of L1.
+    if n.is_power_of_two()
+        && n >= 128
+        && (!is_fanned(lanes * size_of::<T>()) || n >= 8192 && lanes == 16)
+    {
+        all.retain(|(_, method)| matches!(method, Method::Abreast { .. }));
+        all.push((1.8 * f64::from(n.ilog2()) * (n / lanes) as f64 + 40.0, Method::Partitioned));
     }
     all
 }
@@ -98,8 +107,10 @@ impl Problem {
             let butterfly = 1.1 * Costs::of(32).pass(radix, false) * radix as f64 / lanes as f64;
             let fan = len.next_multiple_of(lanes / 2) as f64 * (butterfly + self.transposing());
             let solve = len as f64 * (cost(len, costs) + costs.crossing);
-            let is_doubling = radix == lanes && len.is_power_of_two() && len > 16;
-            let cycles = (fan + solve) * if is_doubling { 0.85 } else { 1.0 } + 2.0 * START;
+            let is_doubling =
+                is_fanned(bytes / 2) && radix == lanes && len.is_power_of_two() && len >= 16;
+            let cycles = (fan + solve) * if is_doubling { 0.8 } else { 1.0 }
+                + if is_doubling { START } else { 2.0 * START };
             (cycles, Method::Fanned { radix, lanes })
         })
     }

@@ -90,11 +90,7 @@ impl Method {
 
     /// The best way without a convolution, and its cycles.
     fn direct<T: Real>(n: usize, rows: usize, simd: Simd) -> Option<Estimate> {
-        let mut all = estimates::<T>(n, rows, simd);
-        // A fan reads a row for each lane. From this length on, sixteen of them overflow a set of L1.
-        if n.is_power_of_two() && n >= 8192 && simd.lanes::<T>(usize::MAX) == 16 {
-            all.push((0.09 * n as f64 * f64::from(n.ilog2()), Self::Partitioned));
-        }
+        let all = estimates::<T>(n, rows, simd);
         cheapest(all.into_iter())
     }
 

@@ -14,6 +14,7 @@ use std::fmt;
 use super::schedule::Batch;
 use crate::eib::Prefetch;
 pub use abreast::width_abreast;
+pub use fanned::is_fanned;
 pub use method::{Method, convolution_len};
 pub use small::Small;
 

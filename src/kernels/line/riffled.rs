@@ -7,7 +7,6 @@
 use crate::kernels::butterfly::{dft, unrolled};
 use crate::kernels::complex::Cx;
 use crate::kernels::lanes::code_for;
-use crate::kernels::points::Layout;
 use crate::kernels::schedule::Batch;
 use crate::simd::{Real, Vector, WithVector};
 
@@ -45,11 +44,9 @@ impl<T: Real> Riffled<T> {
     /// Transforms as many of the batch's first lines as it can, and returns their number.
     #[inline]
     pub unsafe fn transform(&self, batch: &Batch<T>) -> usize {
-        let is_inverse = match (batch.input.layout, batch.output.layout, batch.scale) {
-            _ if batch.strides != [self.n; 2] => return 0,
-            (Layout::Interleaved, Layout::Interleaved, None) => false,
-            (Layout::Exchanged, Layout::Exchanged, _) => true,
-            _ => return 0,
+        let Some(is_inverse) = batch.usual_direction().filter(|_| batch.strides == [self.n; 2])
+        else {
+            return 0;
         };
         let (vectors, scale) = (batch.count / self.lanes, batch.scale.unwrap_or(T::nearest(1.0)));
         // SAFETY: the module's contract.

@@ -8,7 +8,11 @@ use crate::simd::{Real, Simd, Vector, WithVector};
 /// A method, and its settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recipe {
-    Dots { depth: usize },
+    /// The definition, for a product so small that any setting up would cost more.
+    Plain,
+    Dots {
+        depth: usize,
+    },
     Strips(Strips),
 }
 
@@ -27,6 +31,30 @@ const L1_BYTES: usize = 32 << 10;
 const L2_BYTES: usize = 512 << 10;
 /// The choices count vectors of this size on every back end.
 const VECTOR_BYTES: usize = 32;
+
+#[inline(always)]
+fn is_tiny<T: Real>(product: &Product<T>) -> bool {
+    product.shape().into_iter().fold(1, usize::saturating_mul) <= 64
+}
+
+unsafe fn by_definition<T: Real>(
+    product @ Product { alpha, a, b, beta, c }: &Product<T>,
+    [rows, columns]: &Area,
+) {
+    for i in rows.clone() {
+        for j in columns.clone() {
+            // SAFETY: the module's contract, and no matrix this small has a second block.
+            unsafe {
+                let term = |k| *a.grid.at(i, k) * *b.grid.at(k, j);
+                let (new, to) = (
+                    *alpha * (1..product.shape()[2]).fold(term(0), |sum, k| sum + term(k)),
+                    c.grid.at(i, j),
+                );
+                *to = if *beta == T::nearest(0.0) { new } else { new + *beta * *to };
+            }
+        }
+    }
+}
 
 /// Dot products waste no lanes on few columns, but end in a sum across the lanes.
 #[inline(always)]
@@ -55,7 +83,7 @@ fn cycles<T: Real>(product @ Product { b, c, .. }: &Product<T>) -> f32 {
 #[inline(always)]
 pub fn oriented<T: Real>(product @ Product { b, c, .. }: &Product<T>) -> Product<T> {
     let [m, n, _] = product.shape();
-    if b.grid.steps[1] == 1 && c.grid.steps[1] == 1 && n >= m.clamp(2, 8) {
+    if is_tiny(product) || b.grid.steps[1] == 1 && c.grid.steps[1] == 1 && n >= m.clamp(2, 8) {
         return *product;
     }
     let transposed = product.transposed();
@@ -68,6 +96,9 @@ impl Recipe {
         let [m, n, k] = product.shape();
         let even =
             |most| if k <= most { k } else { k.div_ceil(k.div_ceil(most)).next_multiple_of(4) };
+        if is_tiny(product) {
+            return Self::Plain;
+        }
         if is_for_dots(product) {
             return Self::Dots { depth: even(4096) };
         }
@@ -115,6 +146,7 @@ impl Recipe {
                 // SAFETY: the module's contract.
                 unsafe {
                     match *recipe {
+                        Recipe::Plain => unreachable!("it needs no vectors"),
                         Recipe::Dots { depth } => {
                             dots::multiply::<V>(product, depth, area, scratch.cast())
                         }
@@ -124,6 +156,10 @@ impl Recipe {
                     }
                 }
             }
+        }
+        if *self == Self::Plain {
+            // SAFETY: the module's contract.
+            return unsafe { by_definition(product, area) };
         }
         let [_, n, k] = product.shape();
         simd.with_vector(

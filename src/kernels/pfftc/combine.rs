@@ -46,15 +46,13 @@ impl<V: Vector> Twiddles<V> {
                 table.rows.extend((1..pass.radix).map(|j| roots.get::<V::Real>(j * k, of)));
             }
         }
-        if recipe.parts == 16 {
-            table.quarters.reserve_exact(6 * recipe.rows * recipe.band);
-            for k in frequencies(recipe.rows, V::LANES).flat_map(|k| k..k + 4) {
-                for j in 1..4 {
-                    let quarter =
-                        (k..k + V::LANES).step_by(4).map(|k| roots.get::<V::Real>(j * k, n / 4));
-                    table.quarters.extend(quarter.clone().map(|w| w.re));
-                    table.quarters.extend(quarter.map(|w| w.im));
-                }
+        table.quarters.reserve_exact(6 * recipe.rows * recipe.band);
+        for k in frequencies(recipe.rows, V::LANES).flat_map(|k| k..k + 4) {
+            for j in 1..4 {
+                let quarter =
+                    (k..k + V::LANES).step_by(4).map(|k| roots.get::<V::Real>(j * k, n / 4));
+                table.quarters.extend(quarter.clone().map(|w| w.re));
+                table.quarters.extend(quarter.map(|w| w.im));
             }
         }
         let rows = recipe.rows * (recipe.parts / 4);
@@ -99,13 +97,12 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
                 pass.run(&twiddles.rows[used..], from, ahead);
                 used += pass.twiddles();
             }
-            if const { P == 16 } {
-                let ahead = &mut *ahead;
-                V::enter(
-                    #[inline(always)]
-                    move || Self::merge_columns(twiddles, band, from, ahead),
-                );
-            }
+
+            let first = &mut *ahead;
+            V::enter(
+                #[inline(always)]
+                move || Self::merge_columns(twiddles, band, from, first),
+            );
             specialise!(V, output to, Self::merge_lanes(twiddles, band, from, to, ahead));
         }
     }
@@ -172,11 +169,6 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
         let mut w = twiddles.last.as_ptr();
         // SAFETY: the module's contract.
         unsafe {
-            if const { P == 1 } {
-                // One sub-problem is the whole problem.
-                (0..band.len).for_each(|k| to.store(to.rows.start.offset(k), *grid.start.at(k, 0)));
-                return;
-            }
             // The first butterfly overwrites the zeros.
             let mut open = Pipeline::new(
                 to.rows.start,

@@ -10,6 +10,7 @@ mod pieces;
 mod recipe;
 mod solve;
 mod thesis;
+mod whole;
 
 use std::fmt;
 use std::sync::Arc;
@@ -73,6 +74,8 @@ struct Pfftc<V: Vector, const P: usize> {
     bands: Vec<combine::Twiddles<V>>,
     /// Where in the grid each strip's row is.
     rows: Vec<u16>,
+    /// The one trip of the usual forward call, and that of the usual inverse.
+    shortcuts: [whole::Transform<V, P>; 2],
 }
 
 impl<V: Vector, const P: usize> Pfftc<V, P> {
@@ -93,6 +96,7 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
         let band = |band| unsafe { combine::Twiddles::new(&recipe, band, &roots) };
         Self {
             recipe,
+            shortcuts: Self::shortcuts(n / P),
             places: (0..recipe.len / first).map(place).collect(),
             solve_twiddles: twiddles(recipe.solve, &roots),
             bands: (0..recipe.len / recipe.band).map(band).collect(),
@@ -156,18 +160,11 @@ impl<V: Vector, const P: usize> Line<V::Real> for Pfftc<V, P> {
         scratch: *mut V::Real,
         ahead: &mut Prefetch,
     ) {
-        let Recipe { rows, len, .. } = self.recipe;
-        let grid = Grid { start: Elements::new(scratch), pitch: self.recipe.pitch() };
-        for index in 0..batch.count {
-            let input = Rows { start: batch.inputs().row(index), stride: rows * P };
-            let output = Rows { start: batch.outputs().rows.row(index), stride: len };
-            // SAFETY: the module's contract.
-            unsafe {
-                for strip in 0..rows {
-                    self.solve(input.offset(strip * P), grid.row(self.row_of(strip)), ahead);
-                }
-                self.combine(0, grid, Output { rows: output, scale: batch.scale }, ahead);
-            }
-        }
+        let shortcut = match batch.usual_direction() {
+            Some(is_inverse) => self.shortcuts[usize::from(is_inverse)],
+            None => Self::transform_any,
+        };
+        // SAFETY: the module's contract.
+        unsafe { shortcut(self, batch, Elements::new(scratch), ahead) }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Pfftc;
 use crate::eib::Prefetch;
-use crate::kernels::lanes::{Elements, Grid, with_radix};
+use crate::kernels::lanes::{Elements, Grid, Pass, radices, with_radix};
 use crate::kernels::points::{Layout, Rows, specialise};
 use crate::simd::Vector;
 
@@ -30,6 +30,40 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
                 pass.run(twiddles, grid, ahead);
                 twiddles = &twiddles[pass.twiddles()..];
             }
+        }
+    }
+
+    /// [`solve`](Self::solve) with every bound a constant, for a strip of `LEN` points.
+    #[inline(always)]
+    pub(super) unsafe fn solve_short<const LEN: usize>(
+        &self,
+        from: Rows<V::Real>,
+        to: Elements<V, P>,
+        ahead: &mut Prefetch,
+    ) {
+        macro_rules! pass {
+            ($index:literal) => {
+                const { Pass::of(radices(LEN, V::REGISTERS), $index) }
+            };
+            ($index:literal, $twiddles:expr) => {
+                if const { pass!($index).radix > 1 } {
+                    let grid = Grid { start: to, pitch: pass!($index).len };
+                    with_radix!(R = const { pass!($index).radix }, [4, 8], {
+                        pass!($index).butterflies::<V, P, R>($twiddles, grid, ahead);
+                    });
+                }
+            };
+        }
+        const { assert!(radices(LEN, V::REGISTERS).len() <= 3) };
+        // SAFETY: the module's contract.
+        unsafe {
+            with_radix!(
+                R = const { pass!(0).radix },
+                [4, 8, 16],
+                self.partition::<R>(LEN, from, to, ahead)
+            );
+            pass!(1, &self.solve_twiddles);
+            pass!(2, &self.solve_twiddles[pass!(1).twiddles()..]);
         }
     }
 }

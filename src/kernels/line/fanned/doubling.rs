@@ -1,34 +1,50 @@
 //! The lane FFT of a power of two, by decimation in time. It needs no table of places, and stays in L1
 //! for all but its last pass.
 //!
-//! Every `rows`th input belongs to one row. Each row is transformed in place, and the last pass merges
+//! Every eighth input belongs to one row. Each row is transformed in place, and the last pass merges
 //! the rows as it stores.
 
 use std::fmt;
 
 use num_complex::Complex;
 
+use super::fan::Fan;
 use crate::eib::Prefetch;
 use crate::kernels::butterfly::{dft, twiddled};
 use crate::kernels::complex::Cx;
-use crate::kernels::lanes::{Elements, Grid, Pass, code_for, digits_reversed, radices, twiddles};
+use crate::kernels::lanes::{
+    Elements, Grid, Pass, code_for, digits_reversed, radices, twiddles, with_radix,
+};
 use crate::kernels::points::{Layout, Output, specialise};
 use crate::kernels::roots::Roots;
+use crate::kernels::schedule::Batch;
 use crate::kernels::table::bytes_of;
 use crate::simd::Vector;
 
-type Code<V> = unsafe fn(&Doubling<V>, *mut Cx<V>, &mut Prefetch);
+const ROWS: usize = 8;
 
+/// The longest rows, and the longest of a line that is all one function.
+const LONGEST: usize = 128;
+const SHORT: usize = 16;
+
+/// Whether registers of this many bytes fan out a power of two. With narrower ones a fan does too little
+/// for its shuffles, and PFFTC is faster.
+pub const fn is_fanned(bytes: usize) -> bool {
+    bytes == 64
+}
+
+type Solve<V> = unsafe fn(&Doubling<V>, *mut Cx<V>, &mut Prefetch);
 type Merge<V> = unsafe fn(&Doubling<V>, *mut Cx<V>, &Output<<V as Vector>::Real>, &mut Prefetch);
-
-/// The largest power of two that a local store holds beside the spare elements.
-const MOST_BYTES: usize = 128 << 10;
+type Whole<V> =
+    unsafe fn(&Doubling<V>, &Fan<V>, &Batch<<V as Vector>::Real>, *mut Cx<V>, &mut Prefetch);
 
 pub struct Doubling<V: Vector> {
     /// The points of a row.
     len: usize,
-    solve: Code<V>,
-    merge: Merge<V>,
+    code: (Solve<V>, Merge<V>),
+    /// For a batch of a usual kind, forward and inverse: the fan and all passes, with every bound a constant.
+    /// Between passes this short, finding the next one would cost up to a fifth of the time.
+    pub whole: Option<[Whole<V>; 2]>,
     /// Of a row's passes, and of the last one.
     twiddles: [Vec<Complex<V::Real>>; 2],
 }
@@ -39,33 +55,33 @@ const fn pitch(len: usize) -> usize {
 }
 
 impl<V: Vector> Doubling<V> {
-    const ROWS: usize = V::REGISTERS / 4;
+    const HAS_CODE: bool = is_fanned(size_of::<V>());
 
     /// The FFT of `points`, if it has code.
     pub fn new(points: usize) -> Option<Self> {
-        let len = points / Self::ROWS;
-        let has_code = V::IS_TUNED && len >= 4 && points * size_of::<Cx<V>>() <= MOST_BYTES;
-        let roots = (has_code && points.is_power_of_two()).then(|| Roots::new(points))?;
-        let (solve, merge) = code_for!((Code<V>, Merge<V>): LEN = len, [4, 8, 16, 32, 64, 128, 256, 512]
-            if V::IS_TUNED && LEN * Self::ROWS * size_of::<Cx<V>>() <= MOST_BYTES,
-            (Self::solve::<LEN>, if Self::ROWS == 8 { Self::merge::<8> } else { Self::merge::<4> }));
-        let (first, last) = (radices(len, V::REGISTERS), [len, Self::ROWS]);
+        let len = points / ROWS;
+        let has_code = Self::HAS_CODE && points.is_power_of_two() && (2..=LONGEST).contains(&len);
+        let roots = has_code.then(|| Roots::new(points))?;
         Some(Self {
             len,
-            solve,
-            merge,
-            twiddles: [twiddles(first, &roots), twiddles(&last, &roots)],
+            code: code_for!((Solve<V>, Merge<V>): LEN = len, [2, 4, 8, 16, 32, 64, 128] if Self::HAS_CODE, (Self::solve::<LEN>, Self::merge)),
+            whole: (len <= SHORT).then(|| {
+                code_for!([Whole<V>; 2]: LEN = len, [2, 4, 8, 16] if Self::HAS_CODE, match V::LANES {
+                    16 => [Self::whole::<16, LEN, false>, Self::whole::<16, LEN, true>],
+                    _ => [Self::whole::<8, LEN, false>, Self::whole::<8, LEN, true>],
+                })
+            }),
+            twiddles: [twiddles(radices(len, 32), &roots), twiddles(&[len, ROWS], &roots)],
         })
     }
 
     /// The element in which input `j` belongs.
     pub fn place(&self, j: usize) -> usize {
-        j % Self::ROWS * pitch(self.len)
-            + digits_reversed(j / Self::ROWS, radices(self.len, V::REGISTERS))
+        j % ROWS * pitch(self.len) + digits_reversed(j / ROWS, radices(self.len, 32))
     }
 
     pub fn elements(&self) -> usize {
-        Self::ROWS * pitch(self.len)
+        ROWS * pitch(self.len)
     }
 
     pub fn table_bytes(&self) -> usize {
@@ -77,81 +93,103 @@ impl<V: Vector> Doubling<V> {
     pub unsafe fn run(&self, strip: *mut Cx<V>, to: Output<V::Real>, ahead: &mut Prefetch) {
         // SAFETY: the module's contract.
         unsafe {
-            (self.solve)(self, strip, ahead);
-            (self.merge)(self, strip, &to, ahead);
+            (self.code.0)(self, strip, ahead);
+            (self.code.1)(self, strip, &to, ahead);
         }
     }
 
-    /// Transforms each row, with every bound a constant.
-    unsafe fn solve<const LEN: usize>(&self, strip: *mut Cx<V>, ahead: &mut Prefetch) {
-        macro_rules! pass {
-            ($index:literal) => {
-                const { Pass::of(radices(LEN, V::REGISTERS), $index) }
-            };
-        }
+    unsafe fn whole<const R: usize, const LEN: usize, const INVERSE: bool>(
+        &self,
+        fan: &Fan<V>,
+        batch: &Batch<V::Real>,
+        strip: *mut Cx<V>,
+        ahead: &mut Prefetch,
+    ) {
         // SAFETY: the module's contract.
         unsafe {
             V::enter(
                 #[inline(always)]
                 move || {
-                    for row in (0..Self::ROWS).map(|row| strip.add(row * pitch(LEN))) {
-                        if const { pass!(0).radix == 4 } {
-                            first::<V, 4>(row, LEN, ahead);
-                        } else if const { pass!(0).radix == 8 } {
-                            first::<V, 8>(row, LEN, ahead);
-                        } else {
-                            first::<V, 16>(row, LEN, ahead);
+                    let ((from, to), columns) = (batch.usual::<INVERSE>(), ROWS * LEN);
+                    for index in 0..batch.count {
+                        let (from, shape) =
+                            (from.row(index).planes[0], [columns, columns, pitch(LEN)]);
+                        for group in 0..2 * columns / R {
+                            fan.group::<R, INVERSE>(group, from, shape, strip, ahead);
                         }
-                        let mut twiddles = &self.twiddles[0][..];
-                        macro_rules! later {
-                            ($($index:literal)*) => {$(
-                                if const { pass!($index).radix > 1 } {
-                                    let grid = Grid { start: Elements::new(row.cast()), pitch: pass!($index).len };
-                                    if const { pass!($index).radix == 4 } {
-                                        pass!($index).butterflies::<V, 1, 4>(twiddles, grid, ahead);
-                                    } else {
-                                        pass!($index).butterflies::<V, 1, 8>(twiddles, grid, ahead);
-                                    }
-                                    twiddles = twiddles.get_unchecked(pass!($index).twiddles()..);
-                                }
-                            )*};
-                        }
-                        later!(1 2 3);
-                        debug_assert!(twiddles.is_empty());
+                        self.rows::<LEN>(strip, ahead);
+                        self.last(LEN, strip, Output::flat(to.rows.row(index), to.scale), ahead);
                     }
                 },
             );
         }
     }
 
-    unsafe fn merge<const R: usize>(
-        &self,
-        strip: *mut Cx<V>,
-        &to: &Output<V::Real>,
-        ahead: &mut Prefetch,
-    ) {
+    unsafe fn solve<const LEN: usize>(&self, strip: *mut Cx<V>, ahead: &mut Prefetch) {
         // SAFETY: the module's contract.
-        unsafe { specialise!(V, output to, self.last::<R>(strip, to, ahead)) }
+        unsafe {
+            V::enter(
+                #[inline(always)]
+                move || self.rows::<LEN>(strip, ahead),
+            );
+        }
     }
 
+    unsafe fn merge(&self, strip: *mut Cx<V>, &to: &Output<V::Real>, ahead: &mut Prefetch) {
+        // SAFETY: the module's contract.
+        unsafe { specialise!(V, output to, self.last(self.len, strip, to, ahead)) }
+    }
+
+    /// Transforms each row, in one pass or two.
     #[inline(always)]
-    unsafe fn last<const R: usize>(
+    unsafe fn rows<const LEN: usize>(&self, strip: *mut Cx<V>, ahead: &mut Prefetch) {
+        let second = const { Pass::of(radices(LEN, 32), 1) };
+        for row in (0..ROWS).map(|row| strip.wrapping_add(row * pitch(LEN))) {
+            // SAFETY: the module's contract.
+            unsafe {
+                with_radix!(R = const { radices(LEN, 32)[0] }, [2, 4, 8, 16], {
+                    for at in (0..LEN / R).map(|block| row.add(block * R)) {
+                        ahead.step::<V>(R * size_of::<Cx<V>>());
+                        dft::<_, R>(
+                            #[inline(always)]
+                            |j| *at.add(j),
+                            #[inline(always)]
+                            |k, y| *at.add(k) = y,
+                        );
+                    }
+                });
+                if const { LEN > 16 } {
+                    let grid = Grid { start: Elements::new(row.cast()), pitch: second.len };
+                    with_radix!(
+                        R = second.radix,
+                        [4, 8],
+                        second.butterflies::<V, 1, R>(&self.twiddles[0], grid, ahead)
+                    );
+                }
+            }
+        }
+    }
+
+    /// Merges rows of `len` points.
+    #[inline(always)]
+    unsafe fn last(
         &self,
+        len: usize,
         strip: *mut Cx<V>,
         to: Output<V::Real>,
         ahead: &mut Prefetch,
     ) {
-        let (len, leg) = (self.len, pitch(self.len));
-        for (k, w) in self.twiddles[1].chunks_exact(R - 1).enumerate() {
-            ahead.step::<V>(R * size_of::<Cx<V>>());
+        let w = self.twiddles[1].as_ptr();
+        for k in 0..len {
+            ahead.step::<V>(ROWS * size_of::<Cx<V>>());
             // SAFETY: the module's contract.
             unsafe {
-                dft::<_, R>(
+                dft::<_, ROWS>(
                     twiddled(
                         #[inline(always)]
-                        |j| *strip.add(k + j * leg),
+                        |j| *strip.add(k + j * pitch(len)),
                         #[inline(always)]
-                        |j| Cx::splat(w[j]),
+                        |j| Cx::splat(*w.add(k * (ROWS - 1) + j)),
                     ),
                     #[inline(always)]
                     |row, y| to.store(to.rows.start.offset((k + row * len) * V::LANES), y),
@@ -161,26 +199,9 @@ impl<V: Vector> Doubling<V> {
     }
 }
 
-/// A row's first pass, which has no twiddles.
-#[inline(always)]
-unsafe fn first<V: Vector, const R: usize>(row: *mut Cx<V>, len: usize, ahead: &mut Prefetch) {
-    for at in (0..len / R).map(|block| row.wrapping_add(block * R)) {
-        ahead.step::<V>(R * size_of::<Cx<V>>());
-        // SAFETY: the module's contract.
-        unsafe {
-            dft::<_, R>(
-                #[inline(always)]
-                |j| *at.add(j),
-                #[inline(always)]
-                |k, y| *at.add(k) = y,
-            );
-        }
-    }
-}
-
 impl<V: Vector> fmt::Display for Doubling<V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        radices(self.len, V::REGISTERS).iter().try_for_each(|radix| write!(f, "{radix}·"))?;
-        Self::ROWS.fmt(f)
+        radices(self.len, 32).iter().try_for_each(|radix| write!(f, "{radix}·"))?;
+        ROWS.fmt(f)
     }
 }

@@ -93,8 +93,7 @@ impl<V: Vector> Fan<V> {
         // SAFETY: the caller's promise.
         let column = |j| unsafe { twiddles(&roots, radix, j) };
         let firsts = (0..).map(|group| Self::first(group, len));
-        let [factored, whole] =
-            if len * size_of::<Cx<V>>() <= WHOLE_BYTES { [0, len] } else { [groups, Self::GROUP] };
+        let [factored, whole] = if Self::is_whole(len) { [0, len] } else { [groups, Self::GROUP] };
         Ok(Self {
             radix,
             len,
@@ -173,22 +172,49 @@ impl<V: Vector> Fan<V> {
             V::enter(
                 #[inline(always)]
                 move || {
-                    let (within, step) =
-                        (self.within.as_ptr(), if R == V::LANES { self.step } else { 1 });
+                    let step = if R == V::LANES { self.step } else { 1 };
                     for group in groups {
-                        ahead.step::<V>(V::LANES * size_of::<Cx<V>>());
-                        let first = Self::first(group, self.len);
-                        let to = strip.add(*self.places.get_unchecked(group) as usize);
-                        let x = butterflies::<V, R, EXCHANGED>(origin.wrapping_add(2 * first), leg);
-                        if let Some(&corner) = self.corners.get(group) {
-                            *to = x[0].times(corner);
-                            unrolled!(j in 1..=15, Self::GROUP => *to.add(j * step) = x[j].times((*within.add(j)).times(corner)));
-                        } else {
-                            unrolled!(j in 0..Self::GROUP => *to.add(j * step) = x[j].times(*within.add(first + j)));
-                        }
+                        self.group::<R, EXCHANGED>(
+                            group,
+                            origin,
+                            [leg, self.len, step],
+                            strip,
+                            ahead,
+                        );
                     }
                 },
             );
         }
+    }
+
+    /// One group. A caller may know the columns and the step as constants.
+    #[inline(always)]
+    pub unsafe fn group<const R: usize, const EXCHANGED: bool>(
+        &self,
+        group: usize,
+        origin: *const V::Real,
+        [leg, len, step]: [usize; 3],
+        strip: *mut Cx<V>,
+        ahead: &mut Prefetch,
+    ) {
+        ahead.step::<V>(V::LANES * size_of::<Cx<V>>());
+        let (first, within) = (Self::first(group, len), self.within.as_ptr());
+        // SAFETY: the module's contract.
+        unsafe {
+            let to = strip.add(*self.places.get_unchecked(group) as usize);
+            let x = butterflies::<V, R, EXCHANGED>(origin.wrapping_add(2 * first), leg);
+            if Self::is_whole(len) {
+                unrolled!(j in 0..Self::GROUP => *to.add(j * step) = x[j].times(*within.add(first + j)));
+            } else {
+                let corner = *self.corners.get_unchecked(group);
+                *to = x[0].times(corner);
+                unrolled!(j in 1..=15, Self::GROUP => *to.add(j * step) = x[j].times((*within.add(j)).times(corner)));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn is_whole(len: usize) -> bool {
+        len * size_of::<Cx<V>>() <= WHOLE_BYTES
     }
 }

@@ -18,6 +18,7 @@ use crate::kernels::schedule::Batch;
 use crate::kernels::strip::Strip;
 use crate::simd::Vector;
 use doubling::Doubling;
+pub use doubling::is_fanned;
 use fan::Fan;
 pub use fan::{butterflies, can_fan, twiddles};
 
@@ -80,6 +81,14 @@ impl<V: Vector> Line<V::Real> for Fanned<V> {
         scratch: *mut V::Real,
         ahead: &mut Prefetch,
     ) {
+        if let (Solve::Doubling(fft @ Doubling { whole: Some(whole), .. }), Some(is_inverse)) =
+            (&self.solve, batch.usual_direction())
+        {
+            // SAFETY: the module's contract.
+            return unsafe {
+                whole[usize::from(is_inverse)](fft, &self.fan, batch, scratch.cast(), ahead)
+            };
+        }
         let (radix, strip) = (self.fan.radix, Strip::new(scratch, self.fan.len, 1));
         for index in 0..batch.count {
             let rows = Rows { start: batch.outputs().rows.row(index), stride: radix };

@@ -45,7 +45,7 @@ pub fn plan<T: Real>(n: usize, partitions: usize, simd: Simd) -> Box<dyn Butterf
         }
     }
 
-    simd.with_vector(n / partitions, Plan { n, partitions })
+    simd.with_widest(Plan { n, partitions })
 }
 
 impl<V: Vector> Butterflies<V::Real> for Explicit<V> {
@@ -58,7 +58,9 @@ impl<V: Vector> Butterflies<V::Real> for Explicit<V> {
         with_radix!(R = self.partitions, [4, 8, 16], unsafe {
             let twiddles = &self.twiddles.as_chunks::<{ R - 1 }>().0
                 [columns.start / V::LANES..columns.end / V::LANES];
-            specialise!(V, output to, {
+            let (rows, scale) = (to.rows, Some(to.scale.unwrap_or(Real::nearest(1.0))));
+            specialise!(V, rows rows, {
+                let to = Output { rows, scale };
                 let from = from.assume(Layout::Split);
                 for (group, w) in twiddles.iter().enumerate() {
                     let k = group * V::LANES;
