@@ -32,6 +32,12 @@ impl Prefetch {
         self.count += 1;
     }
 
+    /// Whether there is nothing to fetch.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.count == 0
+    }
+
     /// Asks for the next lines, at a pace to suit a pass that has just worked through `bytes`.
     #[inline(always)]
     pub fn step<V: Vector>(&mut self, bytes: usize) {

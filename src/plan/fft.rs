@@ -154,7 +154,8 @@ impl<T: Float> Fft<T> {
     /// Runs on the SPEs of `runtime`. Results have the same bits however many there are.
     ///
     /// On the direct bus the default schedule uses them only where that pays, which is for calls
-    /// of 1 MiB or more, and the calling thread works too. On the DMA bus it always uses them all.
+    /// of 1 MiB or more and for one line of 512 KiB, and the calling thread works too. On the DMA bus it
+    /// always uses them all.
     #[must_use]
     pub fn on(mut self, runtime: &Runtime) -> Self {
         let is_same_bus = self.choice.move_to(runtime);

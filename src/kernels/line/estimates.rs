@@ -2,6 +2,7 @@
 
 use super::fanned::{can_fan, is_fanned};
 use super::method::Method;
+use super::riffled;
 use super::small::{dense, single, square};
 use crate::eib::LOCAL_STORE_BYTES;
 use crate::kernels::costs::Costs;
@@ -139,7 +140,8 @@ impl Problem {
             };
             let all =
                 rows.div_ceil(lanes) as f64 * (n as f64 * cost(n, costs) + moves) + 2.0 * START;
-            (all / rows as f64, Method::Abreast { lanes })
+            let riffled = if (2..=riffled::MAX_LEN).contains(&n) { 0.3 } else { 1.0 };
+            (riffled * all / rows as f64, Method::Abreast { lanes })
         })
     }
 }

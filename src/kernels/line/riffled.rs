@@ -22,7 +22,7 @@ pub struct Riffled<T> {
 type Code<T> = unsafe fn(*const T, *mut T, usize, T);
 
 /// The longest such line.
-const MAX_LEN: usize = 8;
+pub const MAX_LEN: usize = 8;
 
 /// Plans lines of this length, if there is code for them.
 pub struct Plan(pub usize);

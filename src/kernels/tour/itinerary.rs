@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::digits::{self, Digit, Role};
 use super::lines::{self, Lines, per_piece};
-use super::{columns, turning};
+use super::{SHARE_BYTES, columns, turning};
 use crate::Result;
 use crate::kernels::costs::Costs;
 use crate::kernels::factors::is_smooth;
@@ -137,6 +137,13 @@ impl<T: Real> Itinerary<T> {
 
     pub fn bytes(&self) -> usize {
         self.points * 2 * size_of::<T>()
+    }
+
+    /// Whether SPEs share each trip of each of `count` transforms, if they share anything. A long line
+    /// has more work for its bytes than rows or an image, and so that pays from half the size.
+    pub fn is_divided(&self, count: usize) -> bool {
+        let is_lone_line = count == 1 && !matches!(self.via, Via::Output);
+        self.bytes() << usize::from(is_lone_line) >= SHARE_BYTES
     }
 
     /// The trips that go together, and the independent blocks in which they do `count` transforms.

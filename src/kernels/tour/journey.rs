@@ -12,7 +12,7 @@ use crate::simd::Real;
 use crate::spe::{Runtime, Spe, Team};
 use crate::trace::Call;
 
-/// The bytes of input that are about 100 µs of work. Less is not worth waking an SPE for, nor moving
+/// The bytes of input that are 50 to 100 µs of work. Less is not worth waking an SPE for, nor moving
 /// the caller's data to another core and back.
 pub const SHARE_BYTES: usize = 1 << 20;
 
@@ -97,8 +97,9 @@ impl<T: Real> Journey<'_, T> {
     pub unsafe fn on_direct(self, team: &mut Team, call: Option<&Call>) -> Result<()> {
         let (itinerary, count, bytes) = (self.itinerary, self.batch.count, self.itinerary.bytes());
         let is_one_trip = itinerary.trips.len() == 1;
-        team.call(count.saturating_mul(bytes) >= SHARE_BYTES, call, |shift| {
-            if bytes < SHARE_BYTES && !is_one_trip {
+        let is_divided = itinerary.is_divided(count);
+        team.call(is_divided || count.saturating_mul(bytes) >= SHARE_BYTES, call, |shift| {
+            if !is_divided && !is_one_trip {
                 // SPEs claim whole transforms, so that no core reads what another computed.
                 let together =
                     if self.buffers.is_empty() { CLAIM_BYTES.div_ceil(bytes) } else { 1 };

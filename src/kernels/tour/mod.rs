@@ -83,12 +83,14 @@ impl<T: Real> Tour<T> {
         let is_buffered = self.provide(count, batch.input.planes == batch.output.planes)?;
         let buffers = if is_buffered { &self.buffers[..] } else { &[] };
         let journey = Journey { itinerary: &self.itinerary, batch, buffers };
+        let is_divided = self.team.size() > 1 && self.itinerary.is_divided(batch.count);
+        let is_cached = !is_divided && batch.count * bytes <= self.itinerary.cached;
         let call = Call::begin("fft", self.itinerary.points);
         // SAFETY: the module's contract.
         unsafe {
             match &self.dma {
                 Some(runtime) => journey.on_dma(runtime, call.as_ref()),
-                None if call.is_none() && batch.count * bytes <= self.itinerary.cached => {
+                None if call.is_none() && is_cached => {
                     journey.in_cache(self.team.solo.store().cast());
                     Ok(())
                 }

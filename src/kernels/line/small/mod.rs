@@ -83,7 +83,7 @@ impl<T: Real> Line<T> for Small<T> {
         Some(self)
     }
 
-    unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, _: &mut Prefetch) {
+    unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch) {
         let (is_inverse, scale) =
             (batch.output.layout == Layout::Exchanged, batch.scale.unwrap_or(T::nearest(1.0)));
         let wanted = Layout::paired(is_inverse);
@@ -97,9 +97,10 @@ impl<T: Real> Line<T> for Small<T> {
             };
         }
         let (mut from, mut to) = (batch.input.planes[0], batch.output.planes[0]);
+        let quads = if ahead.is_idle() { 0 } else { (self.n * size_of::<[T; 2]>()).div_ceil(256) };
         for _ in 0..batch.count {
             // The cursor's bursts would stall so short a transform, and the core finds the output's lines itself.
-            for quad in 0..(self.n * size_of::<[T; 2]>()).div_ceil(256) {
+            for quad in 0..quads {
                 (0..4).for_each(|line| {
                     prefetch(from.wrapping_byte_add(AHEAD + 256 * quad + 64 * line).cast())
                 });
