@@ -64,6 +64,25 @@ fn images_and_shapes_whose_axes_take_several_trips() {
 }
 
 #[test]
+fn thin_arrays_alone_and_in_batches() {
+    check::<f32>(&[20_000, 2], &[0], 3);
+    check::<f64>(&[4374, 4], &[0, 1], 2);
+    check::<f32>(&[2, 48_000, 3], &[1], 1);
+}
+
+/// Whole vectors of lines and the last few take different ways into the lanes.
+#[test]
+fn seeded_small_lines_have_the_same_bits_anywhere_in_a_batch() {
+    for (simd, n) in Simd::available().flat_map(|simd| (1..=20).map(move |n| (simd, n))) {
+        check::<f32>(&[n], &[0], 37);
+        let (input, mut fft) = (noise::<f32>(n, 1).repeat(37), Fft::with_simd(n, simd).unwrap());
+        for output in both_ways(&mut fft, &input) {
+            assert!(output.chunks(n).all(|line| same_bits(line, &output[..n])), "{fft:?}");
+        }
+    }
+}
+
+#[test]
 fn strided_arrays_give_what_a_plain_copy_would_and_keep_their_gaps() {
     let (mut random, gap) = (Rng::with_seed(3), Complex::new(7.0, -7.0));
     for round in 0..300 {

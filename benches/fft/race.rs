@@ -70,7 +70,7 @@ impl<T: Number> Track<T> {
         transform(case, &mut points, FftDirection::Forward);
         for row in points.chunks_mut(n).filter(|_| case.is_real && case.lens().len() == 1) {
             // realfft refuses any rounding error in these.
-            (row[0].im, row[if n % 2 == 0 { n / 2 } else { 0 }].im) = (0.0, 0.0);
+            (row[0].im, row[if n.is_multiple_of(2) { n / 2 } else { 0 }].im) = (0.0, 0.0);
         }
         let spectrum = points.chunks(n).flat_map(|row| cast_slice(&row[..kept])).copied().collect();
         let [input, expected] =

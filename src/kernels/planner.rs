@@ -9,7 +9,7 @@ use super::gathered::Gathered;
 use super::line::convolution_len;
 use super::schedule::{Host, Schedule};
 use super::table::ask_for;
-use super::tour::{Axis, Itinerary, Tour};
+use super::tour::{Axis, Itinerary, SHARE_BYTES, Tour};
 use crate::Result;
 use crate::simd::Real;
 
@@ -51,10 +51,15 @@ fn plan_for<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedul
         axes.push(Axis { len: 1, from: 1, to: 1, is_transformed: true });
     }
     let Some(mut streamed) = streamable(&axes) else { return gathered(&axes, host) };
-    // Long columns that are too few to fill the lanes are faster as lines, and the tour leaves them.
+    // Long columns that are too few to fill the lanes are faster as lines, and the tour leaves them. The
+    // calling thread gathers those, so SPEs must be able to share each slab, or the arrays of a batch.
+    let points: usize = axes.iter().map(|axis| axis.len).product();
     let is_thin = |index: usize| {
         let width: usize = axes[index + 1..].iter().map(|axis| axis.len).product();
-        axes[index].is_transformed && (2..=THIN).contains(&width) && axes[index].len >= 32 * width
+        let slab = axes[index].len * width;
+        let least = if slab == points { SHARE_BYTES / 4 } else { SHARE_BYTES };
+        let is_long = slab * size_of::<[T; 2]>() >= least && !host.is_dma();
+        axes[index].is_transformed && (2..=THIN).contains(&width) && is_long
     };
     streamed
         .iter_mut()
@@ -83,6 +88,8 @@ fn plan_for<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedul
         let alone: Vec<_> = axes.iter().enumerate().map(only).collect();
         stages.push(if let [line] = alone[..] {
             bluestein(line.len, host)
+        } else if is_thin(index) {
+            dealt(gathered(&alone, host)?, points, host.runtime)
         } else {
             gathered(&alone, host)
         }?);

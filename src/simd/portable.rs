@@ -1,4 +1,4 @@
-//! Plain arrays, for any CPU: 4 wide like the SPU's registers, or 1 wide for the shortest lengths.
+//! Plain arrays, for any CPU: 4 wide like the SPU's registers, or 1 wide for scalar work.
 
 use std::array::from_fn;
 use std::ops::{Add, Mul, Sub};

@@ -110,6 +110,23 @@ def others() -> Iterator[Case]:
         yield convolved(a, b)
 
 
+def sweep() -> Iterator[Case]:
+    """Seeded cases that nobody has tuned."""
+    dice = np.random.default_rng(1)
+
+    def length(low: int, high: int) -> int:
+        n = int(np.exp(dice.uniform(np.log(low), np.log(high))))
+        return n if dice.random() < 0.3 else int(scipy.fft.next_fast_len(n))
+
+    for _ in range(8):
+        dtype = str(dice.choice(["F", "D"]))
+        yield line(noise(length(2, 1 << 20), dtype), dtype)
+        yield line(noise((length(16, 4096), length(2, 256)), dtype), dtype)
+        yield line(noise((length(4, 2048), length(2, 256)), dtype), f"{dtype}, axis 0", 0)
+        yield image(noise((length(4, 1024), length(4, 1024)), dtype).T, f"{dtype}, 2D, Fortran order")
+        yield real(noise((length(1, 64), length(8, 16384)), dtype.lower()), f"{dtype}, real")
+
+
 def convolved(a: Array, b: Array) -> Case:
     return f"fftconvolve {a.shape} {b.shape}", [
         lambda: cellrt.fftconvolve(a, b),
@@ -165,6 +182,8 @@ def main(wanted: list[str]) -> None:
         summarise("all", [case for ratios in groups.values() for case in ratios])
     if "others" in wanted:
         table("others", others())
+    if "sweep" in wanted:
+        summarise("sweep", table("sweep", sweep()))
     if "calls" in wanted:
         print("\n| Points | ns with out | ns without | ns by cellrt.fft |\n| ---: | ---: | ---: | ---: |")
         for n in [16, 64, 1024]:
@@ -173,4 +192,4 @@ def main(wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*SUITE, "others", "calls"])
+    main(sys.argv[1:] or [*SUITE, "others", "sweep", "calls"])

@@ -69,7 +69,7 @@ impl<T: Real> Gathered<T> {
         let wanted = bytes.div_ceil(points * 2 * size_of::<T>());
         let block = match across.to.abs().min(across.from.abs()) {
             // Neighbours share cache lines, so some come along even if that makes a large block.
-            1 if wanted * points > 1 << 20 => 8.min(across.len / 4).max(1),
+            1 if points > 1 << 17 => 8.min(across.len / 4).max(1),
             1 => wanted.next_multiple_of(if points > 1 << 14 { 4 } else { 16 }),
             // Short lines go abreast.
             _ => wanted.next_multiple_of(if points > 256 { 1 } else { 16 }),
@@ -128,6 +128,10 @@ impl<T: Real> Schedule<T> for Gathered<T> {
 
     fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
         Ok(Box::new(Self::with(self.shape.clone(), self.inner.fork(runtime)?, runtime)?))
+    }
+
+    fn reserve(&mut self, _in_place: bool) -> Result<()> {
+        self.inner.reserve(!self.shape.is_packed)
     }
 
     fn memory(&self) -> Memory {

@@ -87,7 +87,7 @@ impl Search {
         for radix in (2..=most.min(rest)).rev().filter(|&radix| rest.is_multiple_of(radix)) {
             // All the primes that it shares must belong to one factor.
             let shared =
-                [2, 3, 5, 7].into_iter().filter(|prime| radix % prime == 0 && done % prime == 0);
+                [2, 3, 5, 7].into_iter().filter(|&prime| gcd(radix, done).is_multiple_of(prime));
             let is_one_factor = |primes: usize| self.radices().any(|it| it % primes == 0);
             let shared: usize = shared.product();
             if costs.has_code(radix, shared > 1) && (shared == 1 || is_one_factor(shared)) {
