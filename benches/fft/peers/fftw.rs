@@ -7,8 +7,8 @@ use crate::case::Case;
 use crate::common::folder;
 use crate::race::Number;
 
-/// The seconds that measuring one plan may take. Only transforms of millions of points want more.
-const PLANNING: f64 = 10.0;
+/// The seconds that measuring one plan may take. Large transforms would take minutes.
+const PLANNING: f64 = 3.0;
 const MEASURE: c_uint = 0;
 const UNALIGNED: c_uint = 1 << 1;
 const PRESERVE_INPUT: c_uint = 1 << 4;
