@@ -15,6 +15,8 @@ pub struct Costs {
     pub transpose: f64,
     /// What a pass adds if it also loads or stores the caller's points.
     pub crossing: f64,
+    /// Multiplying by a table, from memory to memory.
+    pub multiply: f64,
     /// What a trip costs beyond its passes.
     pub trip: f64,
     /// The bytes of a trip's strip. Wider ones give memory longer runs, and narrower ones stay nearer the core.
@@ -32,6 +34,7 @@ const FEW_REGISTERS: Costs = Costs {
     ],
     transpose: 5.5,
     crossing: 1.0,
+    multiply: 3.0,
     trip: 6.0,
     strip: 32 << 10,
     cached: 128 << 10,
@@ -46,6 +49,7 @@ const MANY_REGISTERS: Costs = Costs {
     ],
     transpose: 6.5,
     crossing: 1.5,
+    multiply: 6.0,
     trip: 10.0,
     strip: 96 << 10,
     cached: 512 << 10,

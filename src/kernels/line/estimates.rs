@@ -3,7 +3,7 @@
 use super::fanned::{can_fan, is_fanned};
 use super::method::Method;
 use super::riffled;
-use super::small::{dense, single, square};
+use super::small::{dense, mirrored, single, square};
 use crate::eib::LOCAL_STORE_BYTES;
 use crate::kernels::costs::Costs;
 use crate::kernels::factors::{divisors, is_smooth};
@@ -42,7 +42,13 @@ pub fn estimates<T: Real>(n: usize, rows: usize, simd: Simd) -> Vec<Estimate> {
         let (Register { count: registers, is_tuned, .. }, bytes) =
             (simd.register::<T>(lanes), 2 * lanes * size_of::<T>());
         let problem = Problem { n, lanes, is_tuned, costs: Costs::of(registers), bytes };
-        all.extend(problem.dense().chain(problem.single()).chain(problem.square()));
+        all.extend(
+            problem
+                .dense()
+                .chain(problem.mirrored())
+                .chain(problem.single())
+                .chain(problem.square()),
+        );
         if !factors.is_empty() {
             all.extend(
                 problem.fanned().chain(problem.folded(&factors)).chain(problem.abreast(rows)),
@@ -91,6 +97,20 @@ impl Problem {
                 (2 * n / radix).div_ceil(lanes) as f64 * vector + 2.0 * CALL,
                 Method::Dense { radix, lanes },
             )
+        })
+    }
+
+    fn mirrored(&self) -> impl Iterator<Item = Estimate> {
+        let &Self { n, lanes, is_tuned, bytes, .. } = self;
+        let fits = move |radix: &usize| {
+            n <= DENSE && is_tuned && n % (2 * radix) == *radix && n / radix > lanes
+        };
+        (1..=mirrored::MOST).filter(fits).map(move |radix| {
+            let (pairs, rounds) = (n / radix / 2, (n / radix / 2).div_ceil(lanes));
+            // A table that leaves L1 sets the pace.
+            let pair = if 2 * pairs * rounds * bytes > 32 << 10 { 8.0 } else { 3.5 + radix as f64 };
+            let cycles = rounds as f64 * (pair * pairs as f64 + 20.0 * radix as f64) + 2.0 * CALL;
+            (cycles, Method::Mirrored { radix, lanes })
         })
     }
 

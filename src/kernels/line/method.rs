@@ -8,7 +8,7 @@ use super::estimates::{Estimate, START, estimates};
 use super::fanned::Fanned;
 use super::folded::Folded;
 use super::rader::Rader;
-use super::small::{dense, single, square};
+use super::small::{dense, mirrored, single, square};
 use crate::Result;
 use crate::eib::LOCAL_STORE_BYTES;
 use crate::kernels::bluestein;
@@ -17,9 +17,6 @@ use crate::kernels::factors::{divisors, is_smooth, next_fast_len};
 use crate::kernels::pfftc;
 use crate::kernels::tour::line_cost;
 use crate::simd::{Real, Simd, Vector, WithVector};
-
-/// The cycles per vector of multiplying by a table.
-const MULTIPLY: f64 = 3.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Method {
@@ -37,6 +34,8 @@ pub enum Method {
     Square { radix: usize, lanes: usize },
     /// The definition, and one butterfly of `radix`.
     Dense { radix: usize, lanes: usize },
+    /// The same, two frequencies at a time.
+    Mirrored { radix: usize, lanes: usize },
     /// For a prime, a cyclic convolution of one point fewer.
     Rader(Box<Method>),
     /// For any length, a convolution by transforms of `len` points.
@@ -58,7 +57,7 @@ impl Method {
         if divisors(n).iter().all(|&d| d < 17 || !is_prime(d)) && is_smooth(n) {
             return direct.map(|(_, method)| method);
         }
-        let multiply = |len: usize| MULTIPLY * (len / lanes) as f64 + 20.0;
+        let multiply = |len: usize| Costs::on::<T>(simd).multiply * (len / lanes) as f64 + 20.0;
         let rader = is_prime(n).then(|| Self::direct::<T>(n - 1, 1, simd)).flatten().map(
             |(cost, inner)| {
                 (2.0 * cost + multiply(n) + 2.5 * n as f64 + 5.0 * START, Self::Rader(inner.into()))
@@ -111,6 +110,9 @@ impl Method {
                         Method::Dense { radix, .. } => {
                             Arc::new(dense::plan::<V>(n / radix, radix)?)
                         }
+                        Method::Mirrored { radix, .. } => {
+                            Arc::new(mirrored::plan::<V>(n / radix, radix)?)
+                        }
                         Method::Single => Arc::new(single::plan::<V>(n)?),
                         Method::Square { radix, .. } => Arc::new(square::plan::<V>(n, radix)?),
                         _ => Arc::new(Abreast::<V>::new(n, simd)),
@@ -124,6 +126,7 @@ impl Method {
             Self::Folded { lanes, .. }
             | Self::Abreast { lanes }
             | Self::Dense { lanes, .. }
+            | Self::Mirrored { lanes, .. }
             | Self::Square { lanes, .. }
             | Self::Fanned { lanes, .. } => simd.with_vector(lanes, InLanes(n, self, simd))?,
             Self::Single => simd.with_vector(4, InLanes(n, self, simd))?,

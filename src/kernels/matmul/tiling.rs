@@ -128,14 +128,6 @@ impl<T: Real> Tiling<T> {
             let mut first = Factors { a, stride_bytes, b: self.b.start, steps, width: self.width };
             let (mut c, ahead) = (self.c.from(row, 0), ahead.from(row, 0));
             for panel in 0..self.counts[1] {
-                if self.ahead.is_some() {
-                    // The tile's sums take long enough for its lines of `c` to arrive.
-                    for (row, line) in (0..R)
-                        .flat_map(|row| (0..=C * size_of::<V>() / 64).map(move |line| (row, line)))
-                    {
-                        prefetch(c.at(row, 0).wrapping_byte_add(64 * line).cast());
-                    }
-                }
                 // SAFETY: the module's contract.
                 unsafe { self.one::<V, R, C>(first, c, finish, ahead.from(panel.min(R - 1), 0)) };
                 first.b = first.b.wrapping_offset(self.b.steps[1]);

@@ -28,12 +28,8 @@ pub unsafe fn plan<V: Vector>(len: usize, radix: usize) -> Result<Small<V::Real>
     let mut table = Vec::<V>::new();
     for first in (0..len.div_ceil(half)).map(|vector| (vector * half).min(len - half)) {
         for j in (1..=len / 2).map(|j| j * radix).chain(1..radix) {
-            let root = |i: usize| roots.power::<V::Real>(j * (first + i) % n);
-            let parts: [[_; 8]; 2] =
-                [|w: Complex<V::Real>| [w.re, w.re], |w: Complex<V::Real>| [-w.im, w.im]]
-                    .map(|part| std::array::from_fn(|i| part(root(i))));
-            // SAFETY: the caller's promise, and no register has more lanes.
-            table.extend(parts.map(|part| unsafe { V::load(part.as_ptr().cast()) }));
+            // SAFETY: the caller's promise.
+            table.extend(unsafe { factors::<V>(|i| roots.power(j * (first + i) % n)) });
         }
     }
     let code = code_for!([Code<V::Real>; 2]: R = radix, [1, 2, 3, 4, 5, 6, 7, 8] if R <= most(V::IS_TUNED), [run::<V, R, false>, run::<V, R, true>]);
@@ -42,9 +38,21 @@ pub unsafe fn plan<V: Vector>(len: usize, radix: usize) -> Result<Small<V::Real>
     Ok(Small { works_in_place: len == half, ..unsafe { Small::new(n, code, &table, name) }? })
 }
 
+/// Half a vector of roots, in the form that [`weighed`] takes.
+///
+/// # Safety
+///
+/// The CPU has `V`'s instructions.
+pub unsafe fn factors<V: Vector>(root: impl Fn(usize) -> Complex<V::Real>) -> [V; 2] {
+    let roots: [_; 8] = std::array::from_fn(root);
+    // SAFETY: the caller's promise, and no register has more lanes.
+    [roots.map(|w| [w.re, w.re]), roots.map(|w| [-w.im, w.im])]
+        .map(|part| unsafe { V::load(part.as_ptr().cast()) })
+}
+
 /// `a` times the real parts of some roots, plus `b` times their imaginary parts, plus any `sum`.
 #[inline(always)]
-fn weighed<V: Vector, const EXCHANGED: bool>(
+pub fn weighed<V: Vector, const EXCHANGED: bool>(
     [a, b]: [V; 2],
     [re, im]: [V; 2],
     sum: Option<V>,

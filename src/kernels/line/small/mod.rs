@@ -3,6 +3,7 @@
 //! That code takes one interleaved line, and scales only an inverse. Anything else is staged.
 
 pub mod dense;
+pub mod mirrored;
 pub mod single;
 pub mod square;
 
