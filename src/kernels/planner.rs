@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::bluestein::Long;
-use super::compound::{ByCount, MANY, Sequence, dealt};
+use super::compound::{Condition, MANY, Sequence, Unless, dealt};
 use super::gathered::Gathered;
 use super::line::convolution_len;
+use super::listed::Listed;
 use super::schedule::{Host, Schedule};
 use super::table::ask_for;
-use super::tour::{Axis, Itinerary, SHARE_BYTES, Tour};
+use super::tour::{Axis, Itinerary, SHARE_BYTES, Tour, fits, of_line};
 use crate::Result;
 use crate::simd::Real;
 
@@ -22,7 +23,21 @@ const THIN: usize = 4;
 /// Plans the transform of the marked axes. No two indices share a point of the output.
 pub fn plan<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedule<T>>> {
     let points = axes.iter().map(|axis| axis.len).product();
-    by_count(points, host, |host| Ok([plan_for(axes, host)?])).map(|[schedule]| schedule)
+    let [other] = by_count(points, host, |host| Ok([plan_for(axes, host)?]))?;
+    Ok(match Listed::plan(&sorted(axes), host)?.filter(|listed| fits(listed, host)) {
+        Some(listed) => {
+            let usual = of_line(Arc::new(listed), host)?;
+            Box::new(Unless { usual, other, condition: Condition::Unpaired })
+        }
+        None => other,
+    })
+}
+
+/// The axes that are longer than 1, with the output's outermost first.
+fn sorted(axes: &[Axis<isize>]) -> Vec<Axis<isize>> {
+    let mut axes: Vec<_> = axes.iter().copied().filter(|axis| axis.len > 1).collect();
+    axes.sort_by_key(|axis| Reverse(axis.to.abs()));
+    axes
 }
 
 /// The schedules that `plan` makes for arrays of `points`. A short line alone cannot fill the lanes by
@@ -38,14 +53,15 @@ pub fn by_count<T: Real, const N: usize>(
     }
     let mut many = plan(Host { count: 4 * MANY, ..host })?.into_iter();
     Ok(few.map(|few| match many.next() {
-        Some(many) if many.to_string() != few.to_string() => Box::new(ByCount { few, many }),
+        Some(many) if many.to_string() != few.to_string() => {
+            Box::new(Unless { usual: few, other: many, condition: Condition::Many })
+        }
         _ => few,
     }))
 }
 
 fn plan_for<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedule<T>>> {
-    let mut axes: Vec<_> = axes.iter().copied().filter(|axis| axis.len > 1).collect();
-    axes.sort_by_key(|axis| Reverse(axis.to.abs()));
+    let mut axes = sorted(axes);
     if !axes.iter().any(|axis| axis.is_transformed) {
         // What is left is a copy.
         axes.push(Axis { len: 1, from: 1, to: 1, is_transformed: true });

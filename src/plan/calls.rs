@@ -97,7 +97,6 @@ impl<T: Float> Fft<T> {
                 Some(small)
                     if [input.len(), output.len()] == [self.len(); 2]
                         && (is_inverse || scale.is_none())
-                        && (small.works_in_place || !in_place)
                         && !Call::is_wanted() =>
                 {
                     small.run(

@@ -5,7 +5,8 @@ use num_complex::Complex;
 use super::shape::Geometry;
 use crate::kernels::matmul::{self, Efforts, Matrix, Multiplier, Product};
 use crate::kernels::{
-    Host, Response, Schedule, Steps, Stream, Thesis, Variant, ask_for, plan, plan_filter, plan_real,
+    Host, Response, Schedule, Short, Steps, Stream, Thesis, Variant, ask_for, plan, plan_filter,
+    plan_real,
 };
 use crate::simd::{Real, Simd};
 use crate::spe::Runtime;
@@ -119,6 +120,9 @@ compiled! {
     }
     [] fn real(half: usize, host: Host) -> Result<[Boxed<Self>; 2]> {
         plan_real(half, host)
+    }
+    [] fn short(half: usize, host: Host) -> Result<Option<Short<Self>>> {
+        Short::plan(half, host)
     }
     [] fn filter(len: usize, is_real: bool, by: &Response<Self>, host: Host) -> Result<Option<Boxed<Self>>> {
         plan_filter(len, is_real, by, host)

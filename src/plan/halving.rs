@@ -8,7 +8,7 @@ use num_complex::Complex;
 use super::float::Choice;
 use super::shape::Geometry;
 use super::{Fft, Float, Norm};
-use crate::kernels::{Batch, Points, Schedule, ask_for, table};
+use crate::kernels::{Batch, Points, Schedule, Short, ask_for, table};
 use crate::{Result, Runtime};
 
 /// Arrays pass through a buffer together up to this size, at which SPEs share them.
@@ -25,7 +25,7 @@ pub fn grown<X: Zeroable + Clone>(buffer: &mut Vec<X>, len: usize) -> Result<&mu
 /// Its calls take any number of whole *slabs*: the axis, with all that follow it.
 pub enum Halving<T> {
     /// Rows of an even length are transformed as `half` pairs of samples, forward and inverse.
-    Paired { half: usize, schedules: [Box<dyn Schedule<T>>; 2] },
+    Paired { half: usize, schedules: [Box<dyn Schedule<T>>; 2], short: Option<Short<T>> },
     /// Any other slab is copied to a complex one, of the axis and the rest.
     Widened { fft: Box<Fft<T>>, buffer: Vec<Complex<T>> },
 }
@@ -36,7 +36,12 @@ impl<T: Float> Halving<T> {
         ask_for::<[T; 2]>(choice.geometry.transformed())?;
         let (n, rest) = (shape[axis], shape[axis + 1..].iter().product());
         if rest == 1 && n.is_multiple_of(2) {
-            return Ok(Self::Paired { half: n / 2, schedules: T::real(n / 2, choice.host())? });
+            let (half, host) = (n / 2, choice.host());
+            return Ok(Self::Paired {
+                half,
+                schedules: T::real(half, host)?,
+                short: T::short(half, host)?,
+            });
         }
         let mut slab = Geometry::new(&[n, rest])?;
         slab.choose(&[0])?;
@@ -48,14 +53,21 @@ impl<T: Float> Halving<T> {
 
     pub fn fork(&self, runtime: Option<&Runtime>) -> Result<Self> {
         Ok(match self {
-            Self::Paired { half, schedules: [forward, inverse] } => Self::Paired {
+            Self::Paired { half, schedules: [forward, inverse], short } => Self::Paired {
                 half: *half,
+                short: short.clone(),
                 schedules: [forward.fork(runtime)?, inverse.fork(runtime)?],
             },
             Self::Widened { fft, .. } => {
                 Self::Widened { fft: fft.fork(runtime).into(), buffer: Vec::new() }
             }
         })
+    }
+
+    /// Code for one row, which is faster than the way through the schedules.
+    #[inline(always)]
+    pub fn short(&self) -> Option<&Short<T>> {
+        if let Self::Paired { short, .. } = self { short.as_ref() } else { None }
     }
 
     #[inline]
@@ -66,7 +78,7 @@ impl<T: Float> Halving<T> {
         scale: Option<T>,
     ) -> Result<()> {
         match self {
-            Self::Paired { half, schedules: [forward, _] } => run(
+            Self::Paired { half, schedules: [forward, _], .. } => run(
                 &mut **forward,
                 (samples, *half),
                 (bytemuck::cast_slice_mut(bins), *half + 1),
@@ -104,7 +116,7 @@ impl<T: Float> Halving<T> {
         scale: Option<T>,
     ) -> Result<()> {
         match self {
-            Self::Paired { half, schedules: [_, inverse] } => run(
+            Self::Paired { half, schedules: [_, inverse], .. } => run(
                 &mut **inverse,
                 (bytemuck::cast_slice(bins), *half + 1),
                 (samples, *half),

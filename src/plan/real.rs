@@ -8,6 +8,8 @@ use super::float::Choice;
 use super::halving::{CHUNK_BYTES, Halving, grown};
 use super::shape::Geometry;
 use super::{Fft, Float, Norm, Shape};
+use crate::kernels::Short;
+use crate::trace::Call;
 use crate::{Error, Result, Runtime, Simd};
 
 /// A plan for transforms of real signals, in numpy's layout: `n` samples have the `n/2 + 1` bins from
@@ -115,15 +117,44 @@ impl<T: Float> RealFft<T> {
     }
 
     /// The spectrum of `samples`.
+    #[inline]
     pub fn forward(&mut self, samples: &[T], bins: &mut [Complex<T>]) -> Result<()> {
+        let Some(short) = self.short(samples, bins) else { return self.halve(samples, bins) };
+        let scale = self.factors[0].unwrap_or(T::nearest(1.0));
+        // SAFETY: each slice is one row, and the borrows keep them apart.
+        unsafe { short.run(false, samples.as_ptr(), bins.as_mut_ptr().cast(), scale) };
+        Ok(())
+    }
+
+    /// The samples whose spectrum is `bins`.
+    #[inline]
+    pub fn inverse(&mut self, bins: &[Complex<T>], samples: &mut [T]) -> Result<()> {
+        let Some(short) = self.short(samples, bins) else { return self.restore(bins, samples) };
+        let scale = self.factors[1].unwrap_or(T::nearest(1.0));
+        // SAFETY: each slice is one row, and the borrows keep them apart.
+        unsafe { short.run(true, bins.as_ptr().cast(), samples.as_mut_ptr(), scale) };
+        Ok(())
+    }
+
+    /// The code for an untraced call, if that is for one short row.
+    #[inline(always)]
+    fn short(&self, samples: &[T], bins: &[Complex<T>]) -> Option<&Short<T>> {
+        let short = self.stages.as_ref().ok()?.halving.short()?;
+        let is_one_row = self.len() == self.shape()[self.halved]
+            && [samples.len(), bins.len()] == [self.len(), self.bins_len()];
+        (is_one_row && !Call::is_wanted()).then_some(short)
+    }
+
+    #[inline(never)]
+    fn halve(&mut self, samples: &[T], bins: &mut [Complex<T>]) -> Result<()> {
         self.check(samples, bins)?;
         let Stages { halving, others, .. } = self.stages.as_mut().map_err(|error| error.clone())?;
         halving.forward(samples, bins, self.factors[0])?;
         others.as_mut().map_or(Ok(()), |others| others.forward_in_place(bins))
     }
 
-    /// The samples whose spectrum is `bins`.
-    pub fn inverse(&mut self, bins: &[Complex<T>], samples: &mut [T]) -> Result<()> {
+    #[inline(never)]
+    fn restore(&mut self, bins: &[Complex<T>], samples: &mut [T]) -> Result<()> {
         self.check(samples, bins)?;
         let (lens, factor) = ([self.len(), self.bins_len()], self.factors[1]);
         let Stages { halving, others, buffer } =

@@ -36,6 +36,10 @@ const SWAP: i32 = 0b10_11_00_01;
 const REVERSE: i32 = 0b00_01_10_11;
 
 impl F32 {
+    shuffle!(zip_pairs_within_halves, |a, b| [
+        _mm256_shuffle_ps::<0x44>(a, b),
+        _mm256_shuffle_ps::<0xee>(a, b)
+    ]);
     shuffle!(trade_halves, |a, b| [
         _mm256_permute2f128_ps::<0x20>(a, b),
         _mm256_permute2f128_ps::<0x31>(a, b)
@@ -96,6 +100,18 @@ impl Vector for F32 {
         if bit == 1 { Self::load_traded(a, b, bit) } else { a.unzip(*b) }
     }
 
+    #[inline(always)]
+    fn zip_pairs(self, other: Self) -> [Self; 2] {
+        let [low, high] = self.zip_pairs_within_halves(other);
+        low.trade_halves(high)
+    }
+
+    #[inline(always)]
+    fn unzip_pairs(self, other: Self) -> [Self; 2] {
+        let [low, high] = self.trade_halves(other);
+        low.zip_pairs_within_halves(high)
+    }
+
     shuffle!(unzip, |a, b| [_mm256_shuffle_ps::<0x88>(a, b), _mm256_shuffle_ps::<0xdd>(a, b)]);
     shuffle!(zip, |a, b| [_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b)]);
     shuffle!(reversed, |a| _mm256_permutevar8x32_ps(a, _mm256_setr_epi32(7, 6, 5, 4, 3, 2, 1, 0)));
@@ -126,6 +142,11 @@ impl Vector for F64 {
     #[inline(always)]
     fn trade_back(self, other: Self, bit: u32) -> [Self; 2] {
         self.trade(other, bit)
+    }
+
+    #[inline(always)]
+    fn zip_pairs(self, other: Self) -> [Self; 2] {
+        self.trade_halves(other)
     }
 
     shuffle!(unzip, |a, b| [_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)]);

@@ -32,6 +32,18 @@ macro_rules! shuffles {
             $permute(a, indices!([$int; $lanes], |i| 2 * i), b),
             $permute(a, indices!([$int; $lanes], |i| 2 * i + 1), b)
         ]);
+        shuffle!(unzip_pairs, |a, b| [
+            $permute(a, indices!([$int; $lanes], |i| 2 * i - i % 2), b),
+            $permute(a, indices!([$int; $lanes], |i| 2 * i - i % 2 + 2), b)
+        ]);
+        shuffle!(zip_pairs, |a, b| [
+            $permute(a, indices!([$int; $lanes], |i| i / 2 % 2 * $lanes + i / 4 * 2 + i % 2), b),
+            $permute(
+                a,
+                indices!([$int; $lanes], |i| i / 2 % 2 * $lanes + i / 4 * 2 + i % 2 + $lanes / 2),
+                b
+            )
+        ]);
         shuffle!(reversed, |a| $permute(a, indices!([$int; $lanes], |i| $lanes - 1 - i), a));
         shuffle!(zip, |a, b| [
             $permute(a, indices!([$int; $lanes], |i| i % 2 * $lanes + i / 2), b),

@@ -120,6 +120,22 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
     /// Each even lane in the place of the odd one after it, and the other way round.
     fn pairs_swapped(self) -> Self;
 
+    /// The pairs of lanes of `self` and of `other`, in turn. This knows no lane order.
+    #[inline(always)]
+    fn zip_pairs(self, other: Self) -> [Self; 2] {
+        let (a, b) = (pairs(&self), pairs(&other));
+        // SAFETY: `self` proves the instruction set. Back ends wider than 4 replace this.
+        unsafe {
+            [Self::load([a[0], b[0]].as_ptr().cast()), Self::load([a[1], b[1]].as_ptr().cast())]
+        }
+    }
+
+    /// Undoes [`zip_pairs`](Self::zip_pairs).
+    #[inline(always)]
+    fn unzip_pairs(self, other: Self) -> [Self; 2] {
+        self.zip_pairs(other)
+    }
+
     /// `x` in the even lanes and `-x` in the odd ones.
     #[inline(always)]
     fn alternating(self, x: f64) -> Self {
@@ -200,6 +216,28 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
         unsafe { Self::splat(*from).zip(Self::splat(*from.add(1)))[0] }
     }
 
+    /// Reads each pair of lanes from a place of its own, which is counted in pairs.
+    #[inline(always)]
+    unsafe fn gather_pairs(from: *const Self::Real, places: [i32; 8]) -> Self {
+        let mut all = [[Self::Real::nearest(0.0); 2]; 8];
+        // SAFETY: the trait's contract.
+        unsafe {
+            for (pair, place) in all.iter_mut().zip(places).take(Self::LANES / 2) {
+                *pair = *from.cast::<[_; 2]>().wrapping_offset(place as isize);
+            }
+            Self::load(all.as_ptr().cast())
+        }
+    }
+
+    /// Undoes [`gather_pairs`](Self::gather_pairs).
+    #[inline(always)]
+    unsafe fn scatter_pairs(self, to: *mut Self::Real, places: [i32; 8]) {
+        for (&pair, place) in pairs(&self).iter().zip(places) {
+            // SAFETY: the trait's contract.
+            unsafe { *to.cast::<[_; 2]>().wrapping_offset(place as isize) = pair };
+        }
+    }
+
     /// Writes the first two lanes.
     #[inline(always)]
     unsafe fn store_pair(self, to: *mut Self::Real) {
@@ -213,4 +251,10 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
         // SAFETY: the trait's contract.
         unsafe { to.cast::<Self>().write_unaligned(self) }
     }
+}
+
+#[inline(always)]
+fn pairs<V: Vector>(vector: &V) -> &[[V::Real; 2]] {
+    // SAFETY: a vector is its lanes.
+    unsafe { std::slice::from_raw_parts(std::ptr::from_ref(vector).cast(), V::LANES / 2) }
 }

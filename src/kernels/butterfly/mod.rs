@@ -11,9 +11,9 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use super::complex::Cx;
 use crate::simd::Arithmetic;
 pub use odd::mirrored;
-pub use point::{Pairs, Point};
+pub use point::{Pairs, Point, factors, weighed};
 
-/// Runs `$body` for each `$i` below a constant of at most 8, or from 1 and below one of at most 16. A
+/// Runs `$body` for each `$i` below a constant of at most 8, or from 0 or 1 and below one of at most 16. A
 /// loop would be unrolled only if the optimiser judged it small enough.
 macro_rules! unrolled {
     ($i:ident in 0..$count:expr => $body:expr) => {
@@ -21,6 +21,9 @@ macro_rules! unrolled {
     };
     ($i:ident in 1..=15, $count:expr => $body:expr) => {
         unrolled!($i, $count, $body, 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    };
+    ($i:ident in 0..=15, $count:expr => $body:expr) => {
+        unrolled!($i, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
     };
     ($i:ident, $count:expr, $body:expr, $($k:literal)*) => {{$(
         if const { $k < $count } {

@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Sub};
 
+use num_complex::Complex;
+
 use crate::kernels::complex::Cx;
 use crate::simd::{Arithmetic, Vector};
 
@@ -91,4 +93,28 @@ impl<V: Vector, const EXCHANGED: bool> Point for Pairs<V, EXCHANGED> {
         let (b, c) = (b.0.pairs_swapped(), b.0.alternating(if EXCHANGED { -c } else { c }));
         [Self(b.mul_add(c, self.0)), Self(b.neg_mul_add(c, self.0))]
     }
+}
+
+/// Half a vector of roots, in the form that [`weighed`] takes.
+///
+/// # Safety
+///
+/// The CPU has `V`'s instructions.
+pub unsafe fn factors<V: Vector>(root: impl Fn(usize) -> Complex<V::Real>) -> [V; 2] {
+    let roots: [_; 8] = std::array::from_fn(root);
+    // SAFETY: the caller's promise, and no register has more lanes.
+    [roots.map(|w| [w.re, w.re]), roots.map(|w| [-w.im, w.im])]
+        .map(|part| unsafe { V::load(part.as_ptr().cast()) })
+}
+
+/// `a` times the real parts of some roots, plus `b` times their imaginary parts, plus any `sum`.
+#[inline(always)]
+pub fn weighed<V: Vector, const EXCHANGED: bool>(
+    [a, b]: [V; 2],
+    [re, im]: [V; 2],
+    sum: Option<V>,
+) -> V {
+    let (b, sum) =
+        (b.pairs_swapped(), if let Some(sum) = sum { a.mul_add(re, sum) } else { a * re });
+    if EXCHANGED { b.neg_mul_add(im, sum) } else { b.mul_add(im, sum) }
 }

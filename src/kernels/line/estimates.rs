@@ -10,9 +10,8 @@ use crate::kernels::factors::{divisors, is_smooth};
 use crate::kernels::pfa::cost;
 use crate::simd::{Real, Register, Simd};
 
-/// The longest lines to transform abreast, and by the definition. Beyond, they would leave L1.
+/// The longest lines to transform abreast. Beyond, they would leave L1.
 const ABREAST: usize = 256;
-const DENSE: usize = 200;
 
 /// The cycles that it takes to get one half of a method going.
 pub const START: f64 = 70.0;
@@ -28,6 +27,8 @@ struct Problem {
     n: usize,
     lanes: usize,
     is_tuned: bool,
+    /// Whether the widest register has that code.
+    is_riffled: bool,
     costs: &'static Costs,
     /// The bytes of a complex vector.
     bytes: usize,
@@ -36,18 +37,22 @@ struct Problem {
 /// The ways for `n` points, `rows` at a time.
 pub fn estimates<T: Real>(n: usize, rows: usize, simd: Simd) -> Vec<Estimate> {
     let (mut all, factors) = (Vec::new(), if is_smooth(n) { divisors(n) } else { Vec::new() });
+    let widest = simd.register::<T>(usize::MAX);
+    let is_riffled = riffled::has_code(n, widest.is_tuned, widest.count);
     // A narrower register pays only where the widest is hard to fill.
     let widths = [16, 8, 4].into_iter().filter(|&lanes| simd.lanes::<T>(lanes) == lanes);
     for lanes in widths.take(if n > 8192 && factors.len() > 12 { 1 } else { 3 }) {
         let (Register { count: registers, is_tuned, .. }, bytes) =
             (simd.register::<T>(lanes), 2 * lanes * size_of::<T>());
-        let problem = Problem { n, lanes, is_tuned, costs: Costs::of(registers), bytes };
+        let problem =
+            Problem { n, lanes, is_tuned, is_riffled, costs: Costs::of(registers), bytes };
         all.extend(
             problem
                 .dense()
                 .chain(problem.mirrored())
                 .chain(problem.single())
-                .chain(problem.square()),
+                .chain(problem.square())
+                .chain(problem.paired()),
         );
         if !factors.is_empty() {
             all.extend(
@@ -55,7 +60,7 @@ pub fn estimates<T: Real>(n: usize, rows: usize, simd: Simd) -> Vec<Estimate> {
             );
         }
     }
-    let lanes = simd.lanes::<T>(usize::MAX);
+    let lanes = widest.lanes;
     // A fan reads a row for each lane. From 8,192 points on, sixteen of them overflow a set of L1.
     if n.is_power_of_two()
         && n >= 128
@@ -86,10 +91,17 @@ impl Problem {
         })
     }
 
+    fn paired(&self) -> Option<Estimate> {
+        let &Self { n, lanes, .. } = self;
+        let cycles = 0.35 * (n as f64).log2() * lanes as f64 + CALL;
+        (lanes > 4 && 4 * n == lanes * lanes).then_some((cycles, Method::Paired { lanes }))
+    }
+
     fn dense(&self) -> impl Iterator<Item = Estimate> {
         let &Self { n, lanes, .. } = self;
-        let fits =
-            move |radix: &usize| n <= DENSE && n.is_multiple_of(*radix) && 2 * n >= radix * lanes;
+        let fits = move |radix: &usize| {
+            n <= dense::MAX_LEN && n.is_multiple_of(*radix) && 2 * n >= radix * lanes
+        };
         (1..=dense::most(self.is_tuned)).filter(fits).map(move |radix| {
             let sums = n as f64 * if radix == 1 { 1.1 } else { 0.75 };
             let vector = sums + radix as f64 * (1.5 + 0.5 * (radix as f64).log2()) + 4.0;
@@ -103,7 +115,7 @@ impl Problem {
     fn mirrored(&self) -> impl Iterator<Item = Estimate> {
         let &Self { n, lanes, is_tuned, bytes, .. } = self;
         let fits = move |radix: &usize| {
-            n <= DENSE && is_tuned && n % (2 * radix) == *radix && n / radix > lanes
+            n <= dense::MAX_LEN && is_tuned && n % (2 * radix) == *radix && n / radix > lanes
         };
         (1..=mirrored::MOST).filter(fits).map(move |radix| {
             let (pairs, rounds) = (n / radix / 2, (n / radix / 2).div_ceil(lanes));
@@ -160,7 +172,7 @@ impl Problem {
             };
             let all =
                 rows.div_ceil(lanes) as f64 * (n as f64 * cost(n, costs) + moves) + 2.0 * START;
-            let riffled = if (2..=riffled::MAX_LEN).contains(&n) { 0.3 } else { 1.0 };
+            let riffled = if self.is_riffled { 0.3 } else { 1.0 };
             (riffled * all / rows as f64, Method::Abreast { lanes })
         })
     }

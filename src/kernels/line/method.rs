@@ -8,7 +8,7 @@ use super::estimates::{Estimate, START, estimates};
 use super::fanned::Fanned;
 use super::folded::Folded;
 use super::rader::Rader;
-use super::small::{dense, mirrored, single, square};
+use super::small::{dense, mirrored, paired, single, square};
 use crate::Result;
 use crate::eib::LOCAL_STORE_BYTES;
 use crate::kernels::bluestein;
@@ -32,6 +32,8 @@ pub enum Method {
     Single,
     /// A fan and one more butterfly, in registers.
     Square { radix: usize, lanes: usize },
+    /// Two butterflies of half the lanes, with a transpose of whole points between them.
+    Paired { lanes: usize },
     /// The definition, and one butterfly of `radix`.
     Dense { radix: usize, lanes: usize },
     /// The same, two frequencies at a time.
@@ -113,6 +115,7 @@ impl Method {
                         Method::Mirrored { radix, .. } => {
                             Arc::new(mirrored::plan::<V>(n / radix, radix)?)
                         }
+                        Method::Paired { .. } => Arc::new(paired::plan::<V>()?),
                         Method::Single => Arc::new(single::plan::<V>(n)?),
                         Method::Square { radix, .. } => Arc::new(square::plan::<V>(n, radix)?),
                         _ => Arc::new(Abreast::<V>::new(n, simd)),
@@ -125,6 +128,7 @@ impl Method {
             Self::Partitioned => pfftc::kernel(n, false, simd),
             Self::Folded { lanes, .. }
             | Self::Abreast { lanes }
+            | Self::Paired { lanes }
             | Self::Dense { lanes, .. }
             | Self::Mirrored { lanes, .. }
             | Self::Square { lanes, .. }

@@ -9,7 +9,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::compound::dealt;
-use super::line::{Line, Method};
+use super::line::{Line, Method, Small};
 use super::planner::{by_count, packed, plan};
 use super::schedule::{Batch, Host, Schedule};
 use super::table::Memory;
@@ -83,6 +83,41 @@ impl<T: Real> Line<T> for Halved<T, Arc<dyn Line<T>>> {
             })
         };
         done.expect("a line cannot fail");
+    }
+}
+
+/// Both directions of a row so short that every cycle on the way to its code counts.
+#[derive(Clone)]
+pub struct Short<T> {
+    tangle: Arc<dyn Tangle<T>>,
+    small: Small<T>,
+}
+
+impl<T: Real> Short<T> {
+    /// The code that [`plan_real`]'s schedules run for one row, if it is such.
+    pub fn plan(half: usize, host: Host) -> Result<Option<Self>> {
+        let line = if half <= Small::<T>::MAX_LEN && !host.is_dma() {
+            fitting(half, 1, host)?
+        } else {
+            None
+        };
+        let small = line.and_then(|line| line.small().cloned());
+        small.map(|small| Ok(Self { tangle: tangle(half, host.simd)?, small })).transpose()
+    }
+
+    /// Transforms one row. The output is not the input.
+    #[inline(always)]
+    pub unsafe fn run(&self, is_inverse: bool, from: *const T, to: *mut T, scale: T) {
+        // SAFETY: the module's contract.
+        unsafe {
+            if is_inverse {
+                self.tangle.run(true, from.cast_mut(), to, scale);
+                self.small.run(true, to, to, T::nearest(1.0));
+            } else {
+                self.small.run(false, from, to, T::nearest(1.0));
+                self.tangle.run(false, to, to, scale);
+            }
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Itinerary;
+use super::itinerary::{Itinerary, Via};
 use crate::Result;
 use crate::eib::{Arena, Prefetch};
 use crate::kernels::points::{Output, Points};
@@ -32,6 +32,8 @@ impl<T: Real> Journey<'_, T> {
     fn passage(&self, first: usize, count: usize, trip: usize, buffer: usize) -> Passage<T> {
         let whole = self.batch.part(first, count);
         let between = match self.buffers {
+            // Lines are fastest with one layout on both sides, and twiddled loads with the plain one.
+            [] if matches!(self.itinerary.via, Via::Output) => whole.output,
             [] => whole.output.plain(),
             buffers => Points::interleaved(buffers[buffer].start().cast()),
         };

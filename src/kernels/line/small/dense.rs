@@ -3,14 +3,18 @@
 //! Every `R`th point belongs to one sub-problem. Those are summed by the definition, from points that
 //! are broadcast as they are loaded, and one butterfly joins them.
 
-use num_complex::Complex;
+use std::mem::MaybeUninit;
 
 use super::{Code, Small};
 use crate::Result;
-use crate::kernels::butterfly::{Pairs, dft, unrolled};
+use crate::kernels::butterfly::{Pairs, dft, factors, unrolled, weighed};
 use crate::kernels::lanes::code_for;
 use crate::kernels::roots::Roots;
+use crate::kernels::strip::first_of;
 use crate::simd::{Vector, opaque};
+
+/// The longest such line. Beyond, its table would leave L1.
+pub const MAX_LEN: usize = 200;
 
 /// The largest radix of a register that is tuned, or not.
 pub const fn most(is_tuned: bool) -> usize {
@@ -35,31 +39,26 @@ pub unsafe fn plan<V: Vector>(len: usize, radix: usize) -> Result<Small<V::Real>
     let code = code_for!([Code<V::Real>; 2]: R = radix, [1, 2, 3, 4, 5, 6, 7, 8] if R <= most(V::IS_TUNED), [run::<V, R, false>, run::<V, R, true>]);
     let name = format!("{radix} × the plain sum of {len}, {} wide", V::LANES);
     // SAFETY: the caller's promise.
-    Ok(Small { works_in_place: len == half, ..unsafe { Small::new(n, code, &table, name) }? })
+    unsafe { Small::new(n, code, &table, name) }
 }
 
-/// Half a vector of roots, in the form that [`weighed`] takes.
-///
-/// # Safety
-///
-/// The CPU has `V`'s instructions.
-pub unsafe fn factors<V: Vector>(root: impl Fn(usize) -> Complex<V::Real>) -> [V; 2] {
-    let roots: [_; 8] = std::array::from_fn(root);
-    // SAFETY: the caller's promise, and no register has more lanes.
-    [roots.map(|w| [w.re, w.re]), roots.map(|w| [-w.im, w.im])]
-        .map(|part| unsafe { V::load(part.as_ptr().cast()) })
-}
-
-/// `a` times the real parts of some roots, plus `b` times their imaginary parts, plus any `sum`.
+/// The `n` points at `from`, or a copy in `room` if that is `to`. They are half a vector or more.
 #[inline(always)]
-pub fn weighed<V: Vector, const EXCHANGED: bool>(
-    [a, b]: [V; 2],
-    [re, im]: [V; 2],
-    sum: Option<V>,
-) -> V {
-    let (b, sum) =
-        (b.pairs_swapped(), if let Some(sum) = sum { a.mul_add(re, sum) } else { a * re });
-    if EXCHANGED { b.neg_mul_add(im, sum) } else { b.mul_add(im, sum) }
+pub unsafe fn apart<V: Vector>(
+    from: *const V::Real,
+    to: *const V::Real,
+    n: usize,
+    room: &mut MaybeUninit<[[V::Real; 2]; MAX_LEN]>,
+) -> *const V::Real {
+    if from != to {
+        return from;
+    }
+    let copy = room.as_mut_ptr().cast::<V::Real>();
+    for first in (0..(2 * n).div_ceil(V::LANES)).map(|vector| first_of::<V>(vector, 2 * n)) {
+        // SAFETY: the module's contract.
+        unsafe { V::load(from.add(first)).store(copy.add(first)) };
+    }
+    copy
 }
 
 unsafe fn run<V: Vector, const R: usize, const INVERSE: bool>(
@@ -74,6 +73,8 @@ unsafe fn run<V: Vector, const R: usize, const INVERSE: bool>(
         V::enter(
             #[inline(always)]
             move || {
+                let mut room = MaybeUninit::uninit();
+                let from = if len > half { apart::<V>(from, to, plan.n, &mut room) } else { from };
                 let mut first = 0;
                 loop {
                     let mut sums = [V::load_pair(from); R];

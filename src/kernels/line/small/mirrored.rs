@@ -1,10 +1,12 @@
 //! [`dense`](super::dense) for long odd sub-problems. Frequencies `k` and `len - k` are the sum and the
 //! difference of the same cosine and sine terms, which halves the arithmetic and the table.
 
-use super::dense::{factors, weighed};
+use std::mem::MaybeUninit;
+
+use super::dense::apart;
 use super::{Code, Small};
 use crate::Result;
-use crate::kernels::butterfly::{Pairs, dft, mirrored, unrolled};
+use crate::kernels::butterfly::{Pairs, dft, factors, mirrored, unrolled, weighed};
 use crate::kernels::lanes::code_for;
 use crate::kernels::roots::Roots;
 use crate::simd::{Vector, opaque};
@@ -48,7 +50,7 @@ pub unsafe fn plan<V: Vector>(len: usize, radix: usize) -> Result<Small<V::Real>
     let code = code_for!([Code<V::Real>; 2]: R = radix, [1, 2] if V::IS_TUNED, [run::<V, R, false>, run::<V, R, true>]);
     let name = format!("{radix} × the mirrored sum of {len}, {} wide", V::LANES);
     // SAFETY: the caller's promise.
-    Ok(Small { works_in_place: false, ..unsafe { Small::new(n, code, &table, name) }? })
+    unsafe { Small::new(n, code, &table, name) }
 }
 
 /// The lowest frequency of a vector's mirror image.
@@ -69,6 +71,8 @@ unsafe fn run<V: Vector, const R: usize, const INVERSE: bool>(
         V::enter(
             #[inline(always)]
             move || {
+                let mut room = MaybeUninit::uninit();
+                let from = apart::<V>(from, to, plan.n, &mut room);
                 let scaled = std::convert::identity(
                     #[inline(always)]
                     |Pairs(y): Pairs<V, INVERSE>| if INVERSE { y * V::splat(scale) } else { y },

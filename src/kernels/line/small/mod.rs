@@ -4,6 +4,7 @@
 
 pub mod dense;
 pub mod mirrored;
+pub mod paired;
 pub mod single;
 pub mod square;
 
@@ -21,7 +22,7 @@ use crate::simd::{Real, Vector, prefetch};
 /// The bytes by which prefetching runs ahead in a batch.
 const AHEAD: usize = 4096;
 
-/// Transforms the line of a plan, from the first pointer to the second. An inverse is scaled.
+/// Transforms the line of a plan, from the first pointer to the second, which may be the same. An inverse is scaled.
 type Code<T> = unsafe fn(&Small<T>, *const T, *mut T, T);
 
 #[derive(Clone)]
@@ -30,13 +31,13 @@ pub struct Small<T> {
     /// Forward, and with real and imaginary parts exchanged.
     code: [Code<T>; 2],
     table: Arc<Arena>,
-    /// Whether the code reads all of its input before it writes.
-    pub works_in_place: bool,
     copy: unsafe fn(Points<T>, Output<T>, usize),
     name: String,
 }
 
 impl<T> Small<T> {
+    pub const MAX_LEN: usize = 256;
+
     /// # Safety
     ///
     /// The CPU has `V`'s instructions.
@@ -51,7 +52,7 @@ impl<T> Small<T> {
         unsafe {
             table.start().cast::<V>().copy_from_nonoverlapping(vectors.as_ptr(), vectors.len())
         };
-        Ok(Self { n, code, table: table.into(), works_in_place: true, copy: copy_row::<V>, name })
+        Ok(Self { n, code, table: table.into(), copy: copy_row::<V>, name })
     }
 
     #[inline(always)]
@@ -88,8 +89,7 @@ impl<T: Real> Line<T> for Small<T> {
         let (is_inverse, scale) =
             (batch.output.layout == Layout::Exchanged, batch.scale.unwrap_or(T::nearest(1.0)));
         let wanted = Layout::paired(is_inverse);
-        let overwrites = !self.works_in_place && batch.input.planes[0] == batch.output.planes[0];
-        let stages_input = batch.input.layout != wanted || overwrites;
+        let stages_input = batch.input.layout != wanted;
         let stages_output = batch.output.layout != wanted || !is_inverse && batch.scale.is_some();
         if stages_input || stages_output {
             // SAFETY: the module's contract.
