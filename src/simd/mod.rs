@@ -232,9 +232,15 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
     /// Undoes [`gather_pairs`](Self::gather_pairs).
     #[inline(always)]
     unsafe fn scatter_pairs(self, to: *mut Self::Real, places: [i32; 8]) {
-        for (&pair, place) in pairs(&self).iter().zip(places) {
-            // SAFETY: the trait's contract.
-            unsafe { *to.cast::<[_; 2]>().wrapping_offset(place as isize) = pair };
+        for (pair, place) in pairs(&self).iter().zip(places) {
+            let (from, to) = (pair.as_ptr(), to.wrapping_offset(2 * place as isize));
+            // SAFETY: the trait's contract. Copied as bytes, two `f32` would pass through an integer register.
+            unsafe {
+                match size_of_val(pair) {
+                    8 => to.cast::<f64>().write_unaligned(from.cast::<f64>().read_unaligned()),
+                    _ => to.copy_from_nonoverlapping(from, 2),
+                }
+            }
         }
     }
 

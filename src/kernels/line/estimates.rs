@@ -106,7 +106,7 @@ impl Problem {
             let sums = n as f64 * if radix == 1 { 1.1 } else { 0.75 };
             let vector = sums + radix as f64 * (1.5 + 0.5 * (radix as f64).log2()) + 4.0;
             (
-                (2 * n / radix).div_ceil(lanes) as f64 * vector + 2.0 * CALL,
+                (2 * n / radix).div_ceil(lanes) as f64 * vector * 0.85 + 2.0 * CALL,
                 Method::Dense { radix, lanes },
             )
         })
@@ -172,8 +172,15 @@ impl Problem {
             };
             let all =
                 rows.div_ceil(lanes) as f64 * (n as f64 * cost(n, costs) + moves) + 2.0 * START;
-            let riffled = if self.is_riffled { 0.3 } else { 1.0 };
-            (riffled * all / rows as f64, Method::Abreast { lanes })
+            // A register as wide as a cache line straddles two at nearly every load and store.
+            let factor = if self.is_riffled {
+                0.3
+            } else if self.bytes == 128 {
+                1.5
+            } else {
+                1.0
+            };
+            (factor * all / rows as f64, Method::Abreast { lanes })
         })
     }
 }

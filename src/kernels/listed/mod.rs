@@ -19,12 +19,15 @@ use super::schedule::{Batch, Host};
 use super::tour::{Axis, fitting};
 use crate::Result;
 use crate::eib::Prefetch;
-use crate::simd::Real;
+use crate::simd::{Real, Register};
 use list::Digit;
 use pass::{MAX_RADIX, Pass};
 
 /// The most bytes of such an array.
-const BYTES: usize = 16 << 10;
+const BYTES: usize = 64 << 10;
+
+/// The most bytes of a strip that takes less time than its setting up.
+const STRIP_BYTES: usize = 4 << 10;
 
 /// From this many rows, even the shortest are faster as lines.
 const ROWS: usize = 32;
@@ -55,8 +58,14 @@ impl<T: Real> Listed<T> {
         let marked: Vec<_> = (0..axes.len()).filter(|&i| axes[i].is_transformed).collect();
         let Some(&last) = marked.last() else { return Ok(None) };
         let are_lines = marked == [axes.len() - 1] && (axes[last].from, axes[last].to) == (1, 1);
-        let is_tuned = host.simd.register::<T>(usize::MAX).is_tuned;
-        if points > BYTES / size_of::<[T; 2]>() || are_lines || host.is_dma() || !is_tuned {
+        let (Register { lanes, is_tuned, .. }, point) =
+            (host.simd.register::<T>(usize::MAX), size_of::<[T; 2]>());
+        // Trips are faster if their strips are large, and wide enough to fill the lanes.
+        let has_poor_strips = marked.iter().any(|&i| match between[i].to as usize {
+            1 => points <= STRIP_BYTES / point,
+            width => width < lanes || shape[i] * width <= STRIP_BYTES / point,
+        });
+        if points > BYTES / point || !has_poor_strips || are_lines || host.is_dma() || !is_tuned {
             return Ok(None);
         }
         let (len, count) = (shape[last], points / shape[last]);

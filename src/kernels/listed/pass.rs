@@ -66,11 +66,8 @@ impl<V: Vector> Butterflies<V> {
                             unrolled!(k in 0..=15, R => y[k] = y[k] * V::splat(scale));
                         } else if !self.twiddles.is_empty() {
                             let w = self.twiddles.as_ptr().add(site.twiddles as usize);
-                            if is_inverse {
-                                unrolled!(k in 1..=15, R => y[k] = weighed::<V, true>([y[k]; 2], *w.add(k - 1), None));
-                            } else {
-                                unrolled!(k in 1..=15, R => y[k] = weighed::<V, false>([y[k]; 2], *w.add(k - 1), None));
-                            }
+                            let sign = y[0].constant(if is_inverse { -1.0 } else { 1.0 });
+                            unrolled!(k in 1..=15, R => y[k] = weighed::<V, false>([y[k], y[k] * sign], *w.add(k - 1), None));
                         }
                         self.store(site, to, y);
                     }
