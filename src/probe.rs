@@ -12,7 +12,7 @@ use std::ptr::slice_from_raw_parts_mut;
 use std::time::{Duration, Instant};
 
 use crate::eib::{Arena, LOCAL_STORE_BYTES};
-use crate::kernels::matmul::{BLOCK, Grid, Matrix, Product, SCRATCH_BYTES, multiply_blocks};
+use crate::kernels::matmul::{BLOCK, Grid, Matrix, Product, SCRATCH_BYTES, multiply_alone};
 use crate::simd::{Real, Simd, Vector, WithVector};
 use crate::{Error, Result};
 
@@ -72,7 +72,7 @@ pub fn block_product(simd: Simd) -> Result<[f64; 2]> {
         // SAFETY: the store is ours, and has room for the blocks and the scratch.
         unsafe {
             best_gflops(16 * 2 * len * BLOCK, || {
-                (0..16).for_each(|_| multiply_blocks(simd, &blocks, scratch));
+                (0..16).for_each(|_| multiply_alone(simd, &blocks, scratch));
             })
         }
     }

@@ -110,7 +110,8 @@ fn every_size_of_tile_and_edge() {
         let matrices = [[m, k], [k, n], [m, n]].map(stored);
         Problem { factors: [2.0, -1.0], matrices, is_exact: true }
     }
-    for shape in shapes.chain([[5, 1024, 40], [70, 129, 512], [70, 223, 512]]) {
+    let large = [[5, 1024, 40], [70, 129, 512], [70, 223, 512], [20, 700, 300], [2100, 24, 2100]];
+    for shape in shapes.chain(large) {
         plain(shape, &mut random).check(&mut single);
         plain(shape, &mut random).check(&mut double);
     }
@@ -122,8 +123,15 @@ fn bits_do_not_depend_on_the_spes() {
     let shuffled = Runtime::builder().spes(4).bus(Bus::Dma).reorder(7).build().unwrap();
     let direct = [1, 2, 3, 8].map(|spes| runtime(spes, Bus::Direct));
     let dma = [runtime(1, Bus::Dma), runtime(2, Bus::Dma), runtime(8, Bus::Dma), shuffled];
-    let shapes =
-        [[300, 261, 530], [3001, 3, 700], [5, 2003, 700], [20, 19, 20000], [1100, 1100, 5]];
+    let shapes = [
+        [300, 261, 530],
+        [3001, 3, 700],
+        [5, 2003, 700],
+        [20, 19, 20000],
+        [1100, 1100, 5],
+        [70001, 3, 5],
+        [301, 98, 130],
+    ];
     for shape in shapes.repeat(3) {
         let problem = Problem::<f32>::new(shape, &mut random);
         let bits = |matmul: &mut Matmul<f32>| -> Vec<u32> {
@@ -156,9 +164,10 @@ fn a_zero_factor_hides_what_it_multiplies() {
 
 #[test]
 fn a_sum_of_negative_zeros_is_negative() {
-    for (mut matmul, n) in plans::<f32>().into_iter().flat_map(|it| [(it.clone(), 1), (it, 21)]) {
-        let (a, b, mut c) = ([-1.0; 32], vec![0.0; 32 * n], vec![1.0; n]);
-        let (a, b) = (MatRef::row_major(&a, 1, 32).unwrap(), MatRef::row_major(&b, 32, n).unwrap());
+    let shapes = [(1, 32), (1, 67), (3, 67), (21, 32)];
+    for (mut matmul, (n, k)) in plans().iter().flat_map(|it| shapes.map(|nk| (it.clone(), nk))) {
+        let (a, b, mut c) = (vec![-1f32; k], vec![0.0; k * n], vec![1.0; n]);
+        let (a, b) = (MatRef::row_major(&a, 1, k).unwrap(), MatRef::row_major(&b, k, n).unwrap());
         matmul.run(1.0, a, b, 0.0, MatMut::row_major(&mut c, 1, n).unwrap()).unwrap();
         assert!(c.iter().all(|x| x.to_bits() == (-0f32).to_bits()), "{n} by {matmul:?}");
     }

@@ -80,6 +80,12 @@ pub fn run_sections(sections: &[(&str, fn())]) -> Vec<String> {
     wanted
 }
 
+/// A number from the environment.
+#[allow(dead_code, reason = "only sweeps have settings")]
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |it| it.parse().expect(name))
+}
+
 /// Three significant digits, or all before the point.
 pub fn figure(x: f64) -> String {
     format!("{x:.*}", (2.0 - x.log10().floor()).max(0.0) as usize)

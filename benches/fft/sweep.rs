@@ -6,7 +6,7 @@ use cellrt::next_fast_len;
 use fastrand::Rng;
 
 use crate::case::Case;
-use crate::common::header;
+use crate::common::{header, setting};
 use crate::heat::{Rules, Times, geometric_mean};
 
 struct Dice(Rng);
@@ -95,7 +95,6 @@ const KINDS: [(&str, Draw); 13] = [
 ];
 
 pub fn sweep() {
-    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().expect(name));
     let (mut dice, draws) = (Dice(Rng::with_seed(setting("SEED", 1))), setting("DRAWS", 12));
     let mut all = Vec::new();
     for (kind, draw) in KINDS {

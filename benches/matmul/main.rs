@@ -19,13 +19,14 @@ const SHAPES: &str = "4096x64x64 64x4096x64 64x64x4096 10000x16x16 16x10000x512 
     100000x3x3 2048x1x2048 1x2048x2048 4x2048x2048 2048x4x2048 8 17x13x5 33 100 257 1001 \
     777x333x1111 128:TN 128:NT 1024:TN 1024:NT 1024:TT";
 
-const SECTIONS: [(&str, fn()); 6] = [
+const SECTIONS: [(&str, fn()); 7] = [
     ("kernel", block_kernel),
     ("squares", || one_core::<f32>(cases(SQUARES).chain(cases("4096")))),
     ("shapes", || one_core::<f32>(cases(SHAPES))),
     ("double", || one_core::<f64>(cases(SQUARES).chain(cases("1001 4096x64x64 1024:NT")))),
     ("cores", || all_cores(cases(SQUARES))),
     ("buses", buses),
+    ("sweep", sweep),
 ];
 
 /// A precision to race in.
@@ -203,6 +204,19 @@ fn all_cores(cases: impl Iterator<Item = Case>) {
         let (gain, [alone, own]) = (own / alone, [alone, own].map(figure));
         println!("| {case} | {alone} | {own} | {gain:.2} | {others} | {ratio:.2} |");
     }
+}
+
+/// Seeded products that nobody has tuned, a third of them in `f64`. `SEED` and `DRAWS` choose others.
+fn sweep() {
+    let mut random = fastrand::Rng::with_seed(common::setting("SEED", 1));
+    let draw = || Case {
+        shape: [(); 3].map(|()| 2000f64.powf(random.f64()).round() as usize),
+        turned: [(); 2].map(|()| random.u8(..4) == 0),
+    };
+    let (mut all, draws) = (std::iter::repeat_with(draw), common::setting("DRAWS", 12) as usize);
+    one_core::<f32>(all.by_ref().take(2 * draws));
+    println!("\nIn f64:\n");
+    one_core::<f64>(all.take(draws));
 }
 
 fn block_kernel() {

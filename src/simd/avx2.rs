@@ -63,6 +63,15 @@ impl Vector for F32 {
     }
 
     #[inline(always)]
+    unsafe fn load_first(from: *const f32, count: usize) -> Self {
+        // SAFETY: the trait's contract.
+        unsafe {
+            let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+            Self(_mm256_maskload_ps(from, _mm256_cmpgt_epi32(_mm256_set1_epi32(count as _), lanes)))
+        }
+    }
+
+    #[inline(always)]
     unsafe fn load_quarter(from: *const f32) -> Self {
         // SAFETY: the trait's contract.
         unsafe { Self::load_pair(from) }
@@ -122,6 +131,12 @@ impl Vector for F32 {
 
 impl Vector for F64 {
     basics!("avx2,fma", 16 registers of [f64; 4], _mm256_set1_pd);
+
+    #[inline(always)]
+    unsafe fn load_first(from: *const f64, count: usize) -> Self {
+        // SAFETY: the trait's contract; these are the same bytes.
+        Self(unsafe { _mm256_castps_pd(F32::load_first(from.cast(), 2 * count).0) })
+    }
 
     #[inline(always)]
     unsafe fn load_pair(from: *const f64) -> Self {

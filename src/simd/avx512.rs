@@ -52,6 +52,22 @@ macro_rules! shuffles {
     };
 }
 
+macro_rules! masked {
+    ($load:ident, $store:ident) => {
+        #[inline(always)]
+        unsafe fn load_first(from: *const Self::Real, count: usize) -> Self {
+            // SAFETY: the trait's contract.
+            Self(unsafe { $load(((1u32 << count) - 1) as _, from) })
+        }
+
+        #[inline(always)]
+        unsafe fn store_first(self, to: *mut Self::Real, count: usize) {
+            // SAFETY: the trait's contract.
+            unsafe { $store(to, ((1u32 << count) - 1) as _, self.0) }
+        }
+    };
+}
+
 // These shuffles need no register of indices and overwrite no source. Within quarters they are twice as fast.
 impl F32 {
     shuffle!(zip_within_quarters, |a, b| [_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b)]);
@@ -72,6 +88,7 @@ impl F64 {
 impl Vector for F32 {
     basics!("avx512f", 32 registers of [f32; 16], _mm512_set1_ps);
     shuffles!(_mm512_permutex2var_ps, [i32; 16]);
+    masked!(_mm512_maskz_loadu_ps, _mm512_mask_storeu_ps);
     shuffle!(pairs_swapped, |a| _mm512_permute_ps::<0b10_11_00_01>(a));
 
     #[inline(always)]
@@ -95,6 +112,7 @@ impl Vector for F32 {
 impl Vector for F64 {
     basics!("avx512f", 32 registers of [f64; 8], _mm512_set1_pd);
     shuffles!(_mm512_permutex2var_pd, [i64; 8]);
+    masked!(_mm512_maskz_loadu_pd, _mm512_mask_storeu_pd);
     shuffle!(pairs_swapped, |a| _mm512_permute_pd::<0b0101_0101>(a));
     const CROSSINGS: [u32; 4] = [0, 1, 2, 3];
 

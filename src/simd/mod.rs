@@ -202,6 +202,19 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
         unsafe { from.cast::<Self>().read_unaligned() }
     }
 
+    /// Reads 1 to `LANES` reals. The other lanes are zeros.
+    #[inline(always)]
+    unsafe fn load_first(from: *const Self::Real, count: usize) -> Self {
+        // SAFETY: the trait's contract. Back ends wider than 4 replace this.
+        unsafe {
+            if count == Self::LANES {
+                return Self::load(from);
+            }
+            let lane = |i| if i < count { *from.add(i) } else { Self::Real::nearest(0.0) };
+            Self::load([*from, lane(1), lane(2), lane(3)].as_ptr())
+        }
+    }
+
     /// Reads `LANES / 4` reals and repeats them four times.
     #[inline(always)]
     unsafe fn load_quarter(from: *const Self::Real) -> Self {
@@ -249,6 +262,24 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
     unsafe fn store_pair(self, to: *mut Self::Real) {
         // SAFETY: the trait's contract.
         unsafe { to.copy_from_nonoverlapping((&raw const self).cast(), 2) }
+    }
+
+    /// Writes the first 1 to `LANES` lanes. Where AVX2's masked store is microcode, these pieces are faster.
+    #[inline(always)]
+    unsafe fn store_first(self, to: *mut Self::Real, count: usize) {
+        let lanes = (&raw const self).cast::<Self::Real>();
+        // SAFETY: the trait's contract. Back ends wider than 8 replace this.
+        unsafe {
+            if count == Self::LANES {
+                return self.store(to);
+            }
+            for len in [4, 2, 1] {
+                if len < Self::LANES && count & len != 0 {
+                    let done = count & (Self::LANES - 2 * len);
+                    to.add(done).copy_from_nonoverlapping(lanes.add(done), len);
+                }
+            }
+        }
     }
 
     /// Writes `LANES` reals.

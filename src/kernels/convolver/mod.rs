@@ -5,7 +5,7 @@ mod level;
 
 use std::fmt;
 
-use super::matmul::{Grid, Matrix, Product, SCRATCH_BYTES, multiply_blocks};
+use super::matmul::{Grid, Matrix, Product, SCRATCH_BYTES, multiply_alone};
 use super::table::{ask_for, table};
 use crate::Result;
 use crate::eib::Arena;
@@ -114,7 +114,7 @@ impl<T: Real> Stream<T> {
             c: matrix(sums.as_mut_ptr(), reals, [width, reals]),
         };
         // SAFETY: each matrix lies in its slice, and only `sums` is written.
-        unsafe { multiply_blocks(self.simd, &product, self.scratch.as_mut_slice()) };
+        unsafe { multiply_alone(self.simd, &product, self.scratch.as_mut_slice()) };
         output.copy_from_slice(&sums[..reals]);
         // A second row has the taps' imaginary parts, which turn each sample by a right angle.
         for (sum, turned) in

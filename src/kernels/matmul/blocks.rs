@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::matrix::{Area, BLOCK, Grid, Matrix, Product, runs};
-use super::recipe::{Recipe, oriented};
+use super::multiply_alone;
 use crate::Result;
 use crate::eib::{LOCAL_STORE_BYTES, Region, RegionMut, Tag};
 use crate::simd::{Real, Simd};
@@ -172,7 +172,7 @@ pub unsafe fn program<T: Real>(spe: &Spe, simd: Simd, product: &Product<T>) -> R
                 let blocks = Product { a, b, beta, c: c.wait(&step.c), ..*product };
                 let size = blocks.shape().iter().product();
                 let stage = spe.stage("multiply", size);
-                multiply(simd, &blocks, &raw mut *scratch);
+                multiply_alone(simd, &blocks, &raw mut *scratch);
                 drop(stage);
                 done += size as u64;
                 if terms.end == shape[2] {
@@ -183,11 +183,4 @@ pub unsafe fn program<T: Real>(spe: &Spe, simd: Simd, product: &Product<T>) -> R
             current = Some(step);
         }
     }
-}
-
-/// The block kernel: a product that lies in the local store.
-pub unsafe fn multiply<T: Real>(simd: Simd, blocks: &Product<T>, scratch: *mut [T]) {
-    let blocks = oriented(blocks);
-    // SAFETY: the module's contract.
-    unsafe { Recipe::new(&blocks, simd).multiply(simd, &blocks, &blocks.c.whole(), scratch) }
 }

@@ -1,103 +1,141 @@
 //! The method for very few columns: each element is a dot product, with its terms in the lanes.
 
 use super::copy::fetch;
-use super::matrix::{Area, Grid, Matrix, Product, runs};
+use super::matrix::{Area, Grid, Product, runs};
 use super::tile::{Tile, Tiled, strips, vectors, vectors_of};
 use crate::kernels::butterfly::unrolled;
-use crate::simd::{Real, Vector};
+use crate::simd::{Real, Vector, opaque};
 
-/// A tile of `c`, from some rows of `a` and of the transpose of `b`. Neither has gaps in a row.
-struct Dots<'a, T> {
+/// The most terms that are summed at once.
+const DEPTH: usize = 4096;
+
+/// Tiles of `c` under each other, from rows of `a` and of the transpose of `b`. Neither has gaps in a row.
+struct Dots<T> {
     alpha: T,
     a: Grid<T>,
     b: Grid<T>,
     beta: T,
-    c: &'a Matrix<T>,
-    corner: [usize; 2],
+    c: Grid<T>,
     depth: usize,
+    count: usize,
 }
 
-impl<V: Vector> Tiled<V> for Dots<'_, V::Real> {
+impl<V: Vector> Tiled<V> for Dots<V::Real> {
     #[inline(always)]
     unsafe fn run<const R: usize, const C: usize>(&self) {
-        let Self { alpha, a, b, beta, c, corner: [i, j], depth } = *self;
-        // Only −0 leaves every sum as it is.
-        let (zero, whole) = (Real::nearest(-0.0), depth / V::LANES * V::LANES);
         // SAFETY: the module's contract.
         unsafe {
             V::enter(
                 #[inline(always)]
-                move || {
-                    let mut tile = Tile::<V, R, C>([[V::splat(zero); C]; R]);
-                    for term in (0..whole).step_by(V::LANES) {
-                        tile.add(
-                            0..R,
-                            #[inline(always)]
-                            |row| V::load(a.at(row, 0).add(term)),
-                            vectors_of(
-                                #[inline(always)]
-                                |column| V::load(b.at(column, 0).add(term)),
-                            ),
-                        );
-                    }
-                    let mut sums = [[zero; C]; R];
-                    unrolled!(row in 0..R => sums[row] = vectors_of(#[inline(always)] |column| total(tile.0[row][column])));
-                    for (row, sums) in sums.into_iter().enumerate() {
-                        for (column, sum) in sums.into_iter().enumerate() {
-                            let rest =
-                                (whole..depth).map(|term| *a.at(row, term) * *b.at(column, term));
-                            let new = alpha * rest.fold(sum, |sum, term| sum + term);
-                            let to = c.from(i + row, j + column).start;
-                            *to = if beta == zero { new } else { new + beta * *to };
-                        }
-                    }
-                },
-            );
+                || self.all::<V, R, C>(),
+            )
         }
     }
 }
 
-/// The sum of the lanes.
-#[inline(always)]
-fn total<V: Vector>(mut lanes: V) -> V::Real {
-    unrolled!(bit in 0..V::LANES.ilog2() as usize => {
-        let [low, high] = lanes.trade(lanes, bit as u32);
-        lanes = low + high;
-    });
-    // SAFETY: a vector starts with its first lane.
-    unsafe { *(&raw const lanes).cast() }
+impl<T: Real> Dots<T> {
+    #[inline(always)]
+    unsafe fn all<V: Vector<Real = T>, const R: usize, const C: usize>(&self) {
+        let Self { alpha, mut a, b, beta, mut c, depth, count } = *self;
+        let whole = (depth - 1) / V::LANES * V::LANES;
+        // SAFETY: the module's contract.
+        unsafe {
+            // Sums start with the last terms. Their spare lanes get −0, as only that leaves any sum as it is.
+            let ones = V::load_first([T::nearest(1.0); 16].as_ptr(), depth - whole);
+            let signs = ones + ones - V::splat(T::nearest(1.0));
+            let last: [V; C] = vectors_of(
+                #[inline(always)]
+                |column| V::load_first(b.at(column, 0).add(whole), depth - whole) * signs,
+            );
+            for _ in 0..count {
+                let mut tile = Tile::<V, R, C>::new(
+                    #[inline(always)]
+                    |row| V::load_first(a.at(row, 0).add(whole), depth - whole),
+                    last,
+                );
+                for term in (0..whole).step_by(V::LANES) {
+                    tile.add(
+                        0..R,
+                        #[inline(always)]
+                        |row| V::load(a.at(row, 0).add(term)),
+                        vectors_of(
+                            #[inline(always)]
+                            |column| V::load(b.at(column, 0).add(term)),
+                        ),
+                    );
+                }
+                let (totals, mut to) = (Totals::of(&tile, alpha), c);
+                unrolled!(row in 0..R => {
+                    for column in 0..C {
+                        let (new, at) = (totals.get(row * C + column), to.at(0, column));
+                        *at = if beta == T::nearest(0.0) { new } else { new + beta * *at };
+                    }
+                    to.start = opaque(to.at(1, 0));
+                });
+                (a.start, c) = (opaque(a.at(R, 0)), to);
+            }
+        }
+    }
 }
 
-/// Computes an area of `c`, `depth` terms at a time. `a` is one grid, with no gaps in a row, and
-/// `scratch` holds `depth` rows of `b`.
+/// The sums across the lanes of a tile's vectors, by a transpose that adds the two results of each step.
+struct Totals<V>([V; 32]);
+
+impl<V: Vector> Totals<V> {
+    #[inline(always)]
+    unsafe fn of<const R: usize, const C: usize>(tile: &Tile<V, R, C>, factor: V::Real) -> Self {
+        let mut all = Self([tile.0[0][0]; 32]);
+        all.0[..R * C].copy_from_slice(tile.0.as_flattened());
+        unrolled!(step in 0..V::LANES.ilog2() as usize => all.halve((R * C).div_ceil(1 << step), V::CROSSINGS[step]));
+        // SAFETY: the module's contract.
+        unrolled!(i in 0..(R * C).div_ceil(V::LANES) => all.0[i] = all.0[i] * unsafe { V::splat(factor) });
+        all
+    }
+
+    #[inline(always)]
+    fn halve(&mut self, count: usize, bit: u32) {
+        unrolled!(i in 0..=15, 12 => if 2 * i < count {
+            let [low, high] = self.0[2 * i].cross(self.0[(2 * i + 1).min(count - 1)], bit);
+            self.0[i] = low + high;
+        });
+    }
+
+    #[inline(always)]
+    fn get(&self, index: usize) -> V::Real {
+        let mut row = 0;
+        unrolled!(step in 0..V::LANES.ilog2() as usize => row |= (index >> step & 1) << V::CROSSINGS[step]);
+        // SAFETY: a vector is its lanes.
+        unsafe { *(&raw const self.0[index / V::LANES]).cast::<V::Real>().add(V::lane_of(row)) }
+    }
+}
+
+/// Computes an area of `c`. That and `a` are each one grid, and `a` has no gaps in a row.
 pub unsafe fn multiply<V: Vector>(
-    product: &Product<V::Real>,
-    depth: usize,
+    product @ Product { a, b, c, .. }: &Product<V::Real>,
     [rows, columns]: &Area,
     scratch: *mut V::Real,
 ) {
-    let Product { alpha, a, b, c, .. } = product;
     let b = b.transposed();
-    for terms in runs(0..a.shape[1], depth) {
-        let beta = product.beta_from(terms.start);
+    for terms in runs(0..a.shape[1], DEPTH) {
         let area = [columns.clone(), terms.clone()];
         let b = b.rows(&area).unwrap_or_else(|| {
-            let copy = Grid::row_major(scratch, depth);
+            let copy = Grid::row_major(scratch, terms.len().next_multiple_of(V::LANES));
             // SAFETY: the module's contract.
             unsafe { fetch::<V>(&b, &area, copy) };
             copy
         });
-        for (row, height, _) in strips(rows.len(), 1) {
-            let row = rows.start + row;
+        // If they are needed again, rows must still be in the cache.
+        let most = if columns.len() <= vectors::<V>() { usize::MAX } else { 1 + 256 / terms.len() };
+        for (row, height, count) in strips(rows.len(), most) {
             for some in runs(columns.clone(), vectors::<V>()) {
                 let dots = Dots {
-                    alpha: *alpha,
-                    a: a.from(row, terms.start),
+                    alpha: product.alpha,
+                    a: a.grid.from(rows.start + row, terms.start),
                     b: b.from(some.start - columns.start, 0),
-                    beta,
-                    c,
-                    corner: [row, some.start],
+                    beta: product.beta_from(terms.start),
+                    c: c.grid.from(rows.start + row, some.start),
                     depth: terms.len(),
+                    count,
                 };
                 // SAFETY: the module's contract.
                 unsafe { Tiled::<V>::run_with(&dots, height, some.len()) };

@@ -7,6 +7,7 @@ mod matrix;
 mod panels;
 mod recipe;
 mod shares;
+mod short;
 mod strips;
 mod tile;
 mod tiling;
@@ -20,9 +21,10 @@ use crate::eib::{Arena, Bus, LOCAL_STORE_BYTES};
 use crate::simd::{Real, Simd, Vector, WithVector};
 use crate::spe::{Runtime, Spe, Team};
 use crate::trace::Call;
-pub use blocks::{SCRATCH_BYTES, multiply as multiply_blocks};
+pub use blocks::SCRATCH_BYTES;
+use matrix::Area;
 pub use matrix::{BLOCK, Grid, Matrix, Product};
-use recipe::{Recipe, oriented};
+use recipe::{Recipe, is_faster_transposed, is_short};
 use shares::Shares;
 
 /// Multiply-adds times the bytes of an element, from which it pays to wake SPEs: about 100 µs of work.
@@ -90,7 +92,7 @@ impl Multiplier {
                 Some(runtime) if runtime.bus() == Bus::Dma => {
                     on_dma(runtime, self.simd, product, call.as_ref(), efforts)
                 }
-                _ => self.on_direct(&oriented(product), size, call.as_ref(), efforts),
+                _ => self.on_direct(product, size, call.as_ref(), efforts),
             }
         }
     }
@@ -103,20 +105,19 @@ impl Multiplier {
         call: Option<&Call>,
         efforts: Efforts,
     ) -> Result<()> {
-        let (simd, recipe, room) =
-            (self.simd, Recipe::new(product, self.simd), LOCAL_STORE_BYTES / size_of::<T>());
+        let (simd, room) = (self.simd, LOCAL_STORE_BYTES / size_of::<T>());
         let work = size.saturating_mul(size_of::<T>());
         let may_share = work >= SHARING && self.team.size() > 1;
         if !may_share && call.is_none() && efforts.is_empty() {
             let scratch = std::ptr::slice_from_raw_parts_mut(self.team.solo.store().cast(), room);
             // SAFETY: the module's contract.
-            unsafe { recipe.multiply(simd, product, &product.c.whole(), scratch) };
+            unsafe { multiply_alone(simd, product, scratch) };
             return Ok(());
         }
         let pays =
             may_share && (work >= WAKING || self.ended.is_some_and(|at| at.elapsed() < SOON));
         self.team.call(pays, call, |shift| {
-            let shares = Shares::new(product.c.shape, shift.size());
+            let shares = Shares::new(simd.with_widest(Oriented(product)).c.shape, shift.size());
             shift.share(shares.count(), 1, &|spe, own| {
                 let mut scratch = spe.alloc::<T>(room)?;
                 own.map(|index| shares.area(index)).try_for_each(|area| {
@@ -124,8 +125,8 @@ impl Multiplier {
                         let size =
                             (area[0].len() * area[1].len()) as u64 * product.shape()[2] as u64;
                         let _stage = spe.stage("multiply", size as usize);
-                        // SAFETY: the module's contract, and each area is done once.
-                        unsafe { recipe.multiply(simd, product, &area, &raw mut *scratch) };
+                        // Each area is done once.
+                        simd.with_widest(Part(product, Some(&area), &raw mut *scratch));
                         Ok(size)
                     })
                 })
@@ -134,6 +135,56 @@ impl Multiplier {
         self.ended = may_share.then(Instant::now);
         Ok(())
     }
+}
+
+/// The product or its transpose, whichever is faster.
+struct Oriented<'a, T>(&'a Product<T>);
+
+impl<T: Real> WithVector<T> for Oriented<'_, T> {
+    type Output = Product<T>;
+
+    unsafe fn run<V: Vector<Real = T>>(self) -> Product<T> {
+        if is_faster_transposed::<V>(self.0) { self.0.transposed() } else { *self.0 }
+    }
+}
+
+/// Computes an area of that, or all of it, with scratch from a local store. Whoever makes one is bound by
+/// the module's contract.
+struct Part<'a, T>(&'a Product<T>, Option<&'a Area>, *mut [T]);
+
+impl<T: Real> WithVector<T> for Part<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    unsafe fn run<V: Vector<Real = T>>(self) {
+        // SAFETY: the module's contract.
+        unsafe {
+            match self {
+                Self(product, None, _) if is_short::<V>(product) => {
+                    short::multiply::<V>(product, 0..product.c.shape[0])
+                }
+                _ => self.by_recipe::<V>(),
+            }
+        }
+    }
+}
+
+impl<T: Real> Part<'_, T> {
+    #[inline(never)]
+    unsafe fn by_recipe<V: Vector<Real = T>>(self) {
+        let Self(product, area, scratch) = self;
+        let product =
+            if is_faster_transposed::<V>(product) { &product.transposed() } else { product };
+        let area = area.cloned().unwrap_or(product.c.whole());
+        // SAFETY: the module's contract.
+        unsafe { Recipe::new::<V, T>(product).multiply::<V>(product, &area, scratch) }
+    }
+}
+
+/// Computes a whole product on this thread, with `scratch` from a local store.
+#[inline(always)]
+pub unsafe fn multiply_alone<T: Real>(simd: Simd, product: &Product<T>, scratch: *mut [T]) {
+    simd.with_widest(Part(product, None, scratch));
 }
 
 /// Runs the block program on every SPE. The calling thread makes a row-major copy of any matrix whose

@@ -22,13 +22,13 @@ pub struct Run {
     pub width: usize,
 }
 
-/// Cuts at least a vector of columns into whole panels, and up to two others. A rest that fills no
+/// Cuts columns into whole panels, and up to two others. A rest that fills no
 /// vector takes one from the panel before it.
 #[inline(always)]
 pub fn cut<V: Vector>(columns: usize) -> impl Iterator<Item = Run> + Clone {
     let (panel, lanes) = (panel::<V>(), V::LANES);
     let (whole, rest) = (columns / panel, columns % panel);
-    let lender = usize::from((1..lanes).contains(&rest));
+    let lender = usize::from(whole > 0 && (1..lanes).contains(&rest));
     let (count, last) = (whole - lender, rest + lender * lanes);
     [
         Run { index: 0, column: 0, count, width: panel },
@@ -61,18 +61,13 @@ impl<T: Real> Panels<T> {
         Grid { start: self.grid.start.wrapping_add(first), steps: [self.grid.steps[0], step as _] }
     }
 
-    /// Copies an area of `b` to `to`. Columns too few for a vector are filled up with zeros.
+    /// Copies an area of `b` to `to`.
     pub unsafe fn pack<V: Vector<Real = T>>(b: &Matrix<T>, area: &Area, to: *mut T) -> Self {
         let ([rows, columns], panel) = (area, panel::<V>());
         let pitch = rows.len() * panel + PAD_BYTES / size_of::<T>();
         let panels = Self { grid: Grid::row_major(to, panel), pitch: Some(pitch) };
         // SAFETY: the module's contract.
         unsafe {
-            if columns.len() < V::LANES {
-                to.write_bytes(0, pitch);
-                fetch::<V>(b, area, panels.grid);
-                return panels;
-            }
             for run in cut::<V>(columns.len()) {
                 let (first, to) = (columns.start + run.column, panels.of(run));
                 match b.rows(area) {

@@ -20,7 +20,8 @@ pub struct Tiling<T> {
     /// The terms of each sum, at least one.
     pub depth: usize,
     pub counts: [usize; 2],
-    /// The columns of a tile. If they leave its last vector short, that moves back over the one before.
+    /// The columns of a tile. If they leave its last vector short, that moves back over the one before, if
+    /// there is one.
     pub width: usize,
     /// What to prefetch, if the matrices are too large for the cache: every fourth term, a column on.
     /// The first tiles of a strip take a row each, and a strip starts at its own row.
@@ -60,7 +61,7 @@ impl<T: Real> Factors<T> {
         // SAFETY: the module's contract.
         vectors_of(
             #[inline(always)]
-            |i| unsafe { V::load(self.b.add(column_of::<V, C>(i, self.width))) },
+            |i| unsafe { load::<V, C>(self.b.add(column_of::<V, C>(i, self.width)), self.width) },
         )
     }
 
@@ -95,6 +96,13 @@ impl<T: Real> Factors<T> {
 #[inline(always)]
 fn column_of<V: Vector, const C: usize>(vector: usize, width: usize) -> usize {
     if vector + 1 < C || C == 1 { vector * V::LANES } else { width - V::LANES }
+}
+
+/// One of those vectors.
+#[inline(always)]
+unsafe fn load<V: Vector, const C: usize>(from: *const V::Real, width: usize) -> V {
+    // SAFETY: the module's contract.
+    unsafe { if C == 1 { V::load_first(from, width) } else { V::load(from) } }
 }
 
 impl<V: Vector> Tiled<V> for Tiling<V::Real> {
@@ -188,10 +196,12 @@ impl<T: Real> Tiling<T> {
             }
             match finish {
                 Finish::Set => store!(|sum, _old| sum),
-                Finish::Add => store!(|sum, old| sum + V::load(old)),
+                Finish::Add => store!(|sum, old| sum + load::<V, C>(old, factors.width)),
                 Finish::Scale => store!(|sum, _old| sum * V::splat(self.alpha)),
-                Finish::ScaleBoth => store!(|sum, old| sum
-                    .mul_add(V::splat(self.alpha), V::splat(self.beta) * V::load(old))),
+                Finish::ScaleBoth => store!(|sum, old| sum.mul_add(
+                    V::splat(self.alpha),
+                    V::splat(self.beta) * load::<V, C>(old, factors.width)
+                )),
             }
         }
     }
@@ -211,5 +221,7 @@ unsafe fn store_row<V: Vector, const C: usize>(
         |vector| new(sums[vector], at(vector)),
     );
     // SAFETY: the module's contract.
-    unrolled!(vector in 0..C => unsafe { row[vector].store(at(vector)) });
+    unrolled!(vector in 0..C => unsafe {
+        if C == 1 { row[0].store_first(to, width) } else { row[vector].store(at(vector)) }
+    });
 }
