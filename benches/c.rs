@@ -1,4 +1,5 @@
-//! What a call through the shared C library adds. First run `make -C bindings/c`.
+//! What a call through the shared C library adds, at three lengths and at seeded ones.
+//! First run `make -C bindings/c`.
 
 #[allow(dead_code, reason = "there are no peers here")]
 mod common;
@@ -28,7 +29,10 @@ fn main() {
         (library, functions.0, functions.1)
     };
     common::header(&["Points", "Rust, ns", "C, ns"]);
-    for n in [16, 64, 1024] {
+    let mut random = fastrand::Rng::with_seed(common::setting("SEED", 1));
+    let drawn =
+        (0..common::setting("DRAWS", 12)).map(|_| 2f64.powf(1.0 + 19.0 * random.f64()) as usize);
+    for n in [16, 64, 1024].into_iter().chain(drawn) {
         let input: Vec<_> =
             (0..n).map(|_| Complex::new(fastrand::f32(), fastrand::f32())).collect();
         let (mut fft, mut plan, mut output) = (Fft::new(n).unwrap(), null_mut(), input.clone());

@@ -121,6 +121,38 @@ fn strided_arrays_give_what_a_plain_copy_would_and_keep_their_gaps() {
 }
 
 #[test]
+fn seeded_small_strided_arrays_have_the_same_bits_when_split() {
+    let mut random = Rng::with_seed(4);
+    for (simd, round) in Simd::available().flat_map(|simd| (0..200).map(move |round| (simd, round)))
+    {
+        let (shape, axes) = draw(&mut random, 600);
+        let [(from, sources), (to, targets)] =
+            [round % 2, round % 3].map(|rest| scatter(&mut random, &shape, rest == 1));
+        let fft = Fft::<f32>::with_simd(&shape, simd).unwrap().axes(&axes).unwrap();
+        let (mut fft, case) =
+            (fft.strides(&from, &to).unwrap(), Case::<f32>::along(&shape, &axes, 1));
+        let [mut input, blank] =
+            [&sources, &targets].map(|places| vec![Complex::ONE; places.iter().max().unwrap() + 1]);
+        sources.iter().zip(&case.input).for_each(|(&at, &z)| input[at] = z);
+        let parts =
+            |all: &[Complex<f32>]| -> (Vec<_>, Vec<_>) { all.iter().map(|z| (z.re, z.im)).unzip() };
+        let results = [false, true].map(|inverse| {
+            let (mut output, (re, im), mut apart) = (blank.clone(), parts(&input), parts(&blank));
+            if inverse {
+                fft.inverse(&input, &mut output).unwrap();
+                fft.inverse_split(&re, &im, &mut apart.0, &mut apart.1).unwrap();
+            } else {
+                fft.forward(&input, &mut output).unwrap();
+                fft.forward_split(&re, &im, &mut apart.0, &mut apart.1).unwrap();
+            }
+            assert!(parts(&output) == apart, "{fft:?}");
+            targets.iter().map(|&at| output[at]).collect()
+        });
+        case.judge(&results, &fft);
+    }
+}
+
+#[test]
 fn a_broadcast_row_is_transformed_like_its_copies() {
     let (row, mut output) = (noise::<f32>(30, 1), dirty(4 * 30));
     Fft::new([4, 30])

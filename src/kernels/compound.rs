@@ -5,7 +5,6 @@ use std::fmt;
 use parking_lot::Mutex;
 
 use super::line::Small;
-use super::points::Layout;
 use super::schedule::{Batch, Schedule};
 use super::table::Memory;
 use super::tour::SHARE_BYTES;
@@ -47,52 +46,34 @@ impl<T> fmt::Display for Sequence<T> {
 /// The transforms in a batch that count as many.
 pub const MANY: usize = 8;
 
-/// One schedule, and another for the batches that meet a condition.
-pub struct Unless<T> {
-    pub usual: Box<dyn Schedule<T>>,
-    pub other: Box<dyn Schedule<T>>,
-    pub condition: Condition,
+/// One schedule for few transforms, and another for many.
+pub struct ByCount<T> {
+    pub few: Box<dyn Schedule<T>>,
+    pub many: Box<dyn Schedule<T>>,
 }
 
-#[derive(Clone, Copy)]
-pub enum Condition {
-    Many,
-    /// The input and the output are not pairs of reals in the same order.
-    Unpaired,
-}
-
-impl<T: Real> Schedule<T> for Unless<T> {
+impl<T: Real> Schedule<T> for ByCount<T> {
     unsafe fn run(&mut self, batch: &Batch<T>) -> Result<()> {
-        let (from, to) = (batch.input.layout, batch.output.layout);
-        let is_met = match self.condition {
-            Condition::Many => batch.count >= MANY,
-            Condition::Unpaired => from != to || from == Layout::Split,
-        };
         // SAFETY: the module's contract.
-        unsafe { if is_met { &mut self.other } else { &mut self.usual }.run(batch) }
+        unsafe { if batch.count < MANY { &mut self.few } else { &mut self.many }.run(batch) }
     }
 
     fn fork(&self, runtime: Option<&Runtime>) -> Result<Box<dyn Schedule<T>>> {
-        let (usual, other) = (self.usual.fork(runtime)?, self.other.fork(runtime)?);
-        Ok(Box::new(Self { usual, other, ..*self }))
+        Ok(Box::new(Self { few: self.few.fork(runtime)?, many: self.many.fork(runtime)? }))
     }
 
     fn small(&self) -> Option<&Small<T>> {
-        self.usual.small()
+        self.few.small()
     }
 
     fn memory(&self) -> Memory {
-        self.usual.memory() + self.other.memory()
+        self.few.memory() + self.many.memory()
     }
 }
 
-impl<T> fmt::Display for Unless<T> {
+impl<T> fmt::Display for ByCount<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { usual, other, condition } = self;
-        match condition {
-            Condition::Many => write!(f, "{usual}, or in a batch of {MANY} or more, {other}"),
-            Condition::Unpaired => write!(f, "{usual}, or if split, {other}"),
-        }
+        write!(f, "{}, or in a batch of {MANY} or more, {}", self.few, self.many)
     }
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::bluestein::Long;
-use super::compound::{Condition, MANY, Sequence, Unless, dealt};
+use super::compound::{ByCount, MANY, Sequence, dealt};
 use super::gathered::Gathered;
 use super::line::convolution_len;
 use super::listed::Listed;
@@ -22,15 +22,11 @@ const THIN: usize = 4;
 
 /// Plans the transform of the marked axes. No two indices share a point of the output.
 pub fn plan<T: Real>(axes: &[Axis<isize>], host: Host) -> Result<Box<dyn Schedule<T>>> {
+    if let Some(listed) = Listed::plan(&sorted(axes), host)?.filter(|listed| fits(listed, host)) {
+        return of_line(Arc::new(listed), host);
+    }
     let points = axes.iter().map(|axis| axis.len).product();
-    let [other] = by_count(points, host, |host| Ok([plan_for(axes, host)?]))?;
-    Ok(match Listed::plan(&sorted(axes), host)?.filter(|listed| fits(listed, host)) {
-        Some(listed) => {
-            let usual = of_line(Arc::new(listed), host)?;
-            Box::new(Unless { usual, other, condition: Condition::Unpaired })
-        }
-        None => other,
-    })
+    by_count(points, host, |host| Ok([plan_for(axes, host)?])).map(|[schedule]| schedule)
 }
 
 /// The axes that are longer than 1, with the output's outermost first.
@@ -53,9 +49,7 @@ pub fn by_count<T: Real, const N: usize>(
     }
     let mut many = plan(Host { count: 4 * MANY, ..host })?.into_iter();
     Ok(few.map(|few| match many.next() {
-        Some(many) if many.to_string() != few.to_string() => {
-            Box::new(Unless { usual: few, other: many, condition: Condition::Many })
-        }
+        Some(many) if many.to_string() != few.to_string() => Box::new(ByCount { few, many }),
         _ => few,
     }))
 }

@@ -14,7 +14,8 @@ use crate::Result;
 use crate::eib::Arena;
 use crate::simd::Real;
 use crate::spe::Runtime;
-use route::{Route, Strided, each_place};
+pub use route::each_place;
+use route::{Route, Strided};
 
 /// Without SPEs to share them, transforms are gathered together up to a size that stays in L1.
 const BLOCK_BYTES: usize = 16 << 10;

@@ -7,11 +7,13 @@
 mod list;
 mod pass;
 
+use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
 
 use super::factors::divisors;
 use super::gains::aligned;
+use super::gathered::each_place;
 use super::line::Line;
 use super::planner::packed;
 use super::points::{Layout, Points};
@@ -32,10 +34,14 @@ const STRIP_BYTES: usize = 4 << 10;
 /// From this many rows, even the shortest are faster as lines.
 const ROWS: usize = 32;
 
-/// Its batches are interleaved on both sides, or exchanged on both.
+type Passes<T> = Vec<Box<dyn Pass<T>>>;
+
 pub struct Listed<T> {
     points: usize,
-    passes: Vec<Box<dyn Pass<T>>>,
+    /// Between packed arrays. Split ones are copied to such, and back.
+    passes: Passes<T>,
+    /// If the caller's are not packed: the passes between those, and their axes.
+    strided: Option<(Passes<T>, Vec<Axis<isize>>)>,
     /// The last axis, if it is left to a line.
     rows: Option<Arc<dyn Line<T>>>,
 }
@@ -84,17 +90,99 @@ impl<T: Real> Listed<T> {
             }));
         }
         let steps = digits.len() + usize::from(rows.is_some());
-        let pass = |(step, digit): (usize, Digit)| {
-            let strided = |(axis, between): (&Axis<isize>, &Axis<isize>)| Axis {
-                from: if step == 0 { axis.from } else { between.from },
-                to: if step + 1 == steps { axis.to } else { between.to },
-                ..*axis
+        let passes = |ends: &[Axis<isize>]| -> Option<Passes<T>> {
+            let pass = |(step, &digit): (usize, &Digit)| {
+                let strided = |(end, between): (&Axis<isize>, &Axis<isize>)| Axis {
+                    from: if step == 0 { end.from } else { between.from },
+                    to: if step + 1 == steps { end.to } else { between.to },
+                    ..*end
+                };
+                let axes: Vec<_> = ends.iter().zip(&between).map(strided).collect();
+                list::plan(digit, &axes, steps == 1, host.simd)
             };
-            let axes: Vec<_> = axes.iter().zip(&between).map(strided).collect();
-            list::plan(digit, &axes, steps == 1, host.simd)
+            digits.iter().enumerate().map(pass).collect()
         };
-        let passes = digits.into_iter().enumerate().map(pass).collect::<Option<_>>();
-        Ok(passes.map(|passes| Self { points, passes, rows }))
+        let is_plain = is_packed && axes.iter().all(|axis| axis.from == axis.to);
+        let strided =
+            if is_plain { Some(None) } else { passes(axes).map(|it| Some((it, axes.to_vec()))) };
+        Ok(passes(&between).zip(strided).map(|(passes, strided)| Self {
+            points,
+            passes,
+            strided,
+            rows,
+        }))
+    }
+
+    /// Transforms one array, and may use both in `scratch`. If the input is one of those, it is the second.
+    #[inline(always)]
+    unsafe fn run(
+        &self,
+        passes: &Passes<T>,
+        one: &Batch<T>,
+        scratch: *mut T,
+        ahead: &mut Prefetch,
+    ) {
+        let mut from = one.input;
+        // SAFETY: the module's contract.
+        unsafe {
+            for (step, pass) in passes.iter().enumerate() {
+                let mut to = self.between(step, scratch);
+                match (step + 1 == passes.len(), &self.rows) {
+                    (true, None) => return pass.run(from, one.output, one.scale),
+                    // Lines are fastest if their two sides are alike.
+                    (true, _) if one.output.layout == Layout::Exchanged => to = to.exchanged(),
+                    _ => {}
+                }
+                pass.run(from, to, None);
+                from = to;
+            }
+            if let Some(rows) = &self.rows {
+                let (count, strides) = (self.points / rows.len(), [rows.len(); 2]);
+                let all = Batch { count, input: from, strides, ..*one };
+                rows.transform(&all, scratch.add(2 * self.array()), ahead);
+            }
+        }
+    }
+
+    /// The same by way of packed pairs, for any layouts.
+    #[inline(never)]
+    unsafe fn staged(&self, one: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch) {
+        let input = self.between(1, scratch);
+        let output = if self.rows.is_some() {
+            one.output
+        } else {
+            self.between(self.passes.len() - 1, scratch)
+        };
+        // SAFETY: the module's contract.
+        unsafe {
+            self.copy(one.input, input, true);
+            self.run(&self.passes, &Batch { input, output, ..*one }, scratch, ahead);
+            if self.rows.is_none() {
+                self.copy(output, one.output, false);
+            }
+        }
+    }
+
+    /// Copies the caller's input to a packed array, or else such an array to the caller's output.
+    unsafe fn copy(&self, from: Points<T>, to: Points<T>, is_input: bool) {
+        // SAFETY: the module's contract.
+        unsafe {
+            let Some((_, axes)) = &self.strided else {
+                return self.passes[0].copy(from, to, self.points);
+            };
+            let mut next = 0;
+            let Ok(()) = each_place::<Infallible>(axes, [0; 2], &mut |[source, target]| {
+                let [source, target] = if is_input { [source, next] } else { [next, target] };
+                to.offset(target as usize).set(from.offset(source as usize).get());
+                next += 1;
+                Ok(())
+            });
+        }
+    }
+
+    /// The array in `scratch` that a step writes.
+    fn between(&self, step: usize, scratch: *mut T) -> Points<T> {
+        Points::interleaved(scratch.wrapping_add(step % 2 * self.array()))
     }
 
     /// The reals of one of the two arrays.
@@ -114,32 +202,18 @@ impl<T: Real> Line<T> for Listed<T> {
 
     fn table_bytes(&self) -> usize {
         let rows = self.rows.as_ref().map_or(0, |rows| rows.table_bytes());
-        rows + self.passes.iter().map(|pass| pass.table_bytes()).sum::<usize>()
+        let passes = self.strided.iter().flat_map(|(passes, _)| passes).chain(&self.passes);
+        rows + passes.map(|pass| pass.table_bytes()).sum::<usize>()
     }
 
     unsafe fn transform(&self, batch: &Batch<T>, scratch: *mut T, ahead: &mut Prefetch) {
-        let layout = batch.input.layout;
-        let (is_inverse, inner) =
-            (layout == Layout::Exchanged, self.passes.len() - usize::from(self.rows.is_none()));
+        let passes = self.strided.as_ref().map_or(&self.passes, |(passes, _)| passes);
         for one in (0..batch.count).map(|index| batch.part(index, 1)) {
-            let mut from = one.input.planes[0];
             // SAFETY: the module's contract.
             unsafe {
-                for (step, pass) in self.passes[..inner].iter().enumerate() {
-                    let to = scratch.add(step % 2 * self.array());
-                    pass.run(from, to, is_inverse, None);
-                    from = to;
-                }
-                match &self.rows {
-                    None => {
-                        self.passes[inner].run(from, one.output.planes[0], is_inverse, one.scale)
-                    }
-                    Some(rows) => {
-                        let (input, len) = (Points { layout, planes: [from; 2] }, rows.len());
-                        let all =
-                            Batch { count: self.points / len, input, strides: [len; 2], ..one };
-                        rows.transform(&all, scratch.add(2 * self.array()), ahead);
-                    }
+                match one.input.layout == Layout::Split || one.output.layout == Layout::Split {
+                    true => self.staged(&one, scratch, ahead),
+                    false => self.run(passes, &one, scratch, ahead),
                 }
             }
         }

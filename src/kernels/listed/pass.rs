@@ -2,16 +2,20 @@
 
 use crate::kernels::butterfly::{Pairs, dft, unrolled, weighed};
 use crate::kernels::lanes::code_for;
+use crate::kernels::points::{Layout, Output, Points};
+use crate::kernels::strip::copy_row;
 use crate::kernels::table::bytes_of;
-use crate::simd::{Vector, opaque};
+use crate::simd::{Real, Vector, opaque};
 
 pub const MAX_RADIX: usize = 16;
 
 pub trait Pass<T>: Send + Sync {
     fn radix(&self) -> usize;
     fn table_bytes(&self) -> usize;
-    /// Only a pass without twiddles takes a scale.
-    unsafe fn run(&self, from: *mut T, to: *mut T, is_inverse: bool, scale: Option<T>);
+    /// Neither array is split. Only a pass without twiddles takes a scale.
+    unsafe fn run(&self, from: Points<T>, to: Points<T>, scale: Option<T>);
+    /// Copies neighbours between any two layouts.
+    unsafe fn copy(&self, from: Points<T>, to: Points<T>, len: usize);
 }
 
 /// Half a vector of butterflies.
@@ -24,7 +28,7 @@ pub struct Site {
     pub twiddles: u32,
 }
 
-type Code<V, T> = unsafe fn(&Butterflies<V>, *mut T, *mut T, bool, Option<T>);
+type Code<V, T> = unsafe fn(&Butterflies<V>, [*mut T; 2], [bool; 2], Option<T>);
 
 pub struct Butterflies<V: Vector> {
     radix: usize,
@@ -43,9 +47,8 @@ impl<V: Vector> Butterflies<V> {
 
     unsafe fn all<const R: usize>(
         &self,
-        from: *mut V::Real,
-        to: *mut V::Real,
-        is_inverse: bool,
+        [from, to]: [*mut V::Real; 2],
+        are_exchanged: [bool; 2],
         scale: Option<V::Real>,
     ) {
         // SAFETY: the module's contract.
@@ -54,7 +57,7 @@ impl<V: Vector> Butterflies<V> {
                 #[inline(always)]
                 move || {
                     for site in &self.sites {
-                        let x = self.load::<R>(site, from, is_inverse);
+                        let x = exchanged_if(are_exchanged[0], self.load::<R>(site, from));
                         let mut y = x;
                         dft::<_, R>(
                             #[inline(always)]
@@ -66,39 +69,28 @@ impl<V: Vector> Butterflies<V> {
                             unrolled!(k in 0..=15, R => y[k] = y[k] * V::splat(scale));
                         } else if !self.twiddles.is_empty() {
                             let w = self.twiddles.as_ptr().add(site.twiddles as usize);
-                            let sign = y[0].constant(if is_inverse { -1.0 } else { 1.0 });
-                            unrolled!(k in 1..=15, R => y[k] = weighed::<V, false>([y[k], y[k] * sign], *w.add(k - 1), None));
+                            unrolled!(k in 1..=15, R => y[k] = weighed::<V, false>([y[k]; 2], *w.add(k - 1), None));
                         }
-                        self.store(site, to, y);
+                        self.store(site, to, exchanged_if(are_exchanged[1], y));
                     }
                 },
             );
         }
     }
 
-    /// With all inputs but the first in reverse, a forward butterfly is an inverse one.
     #[inline(always)]
-    unsafe fn load<const R: usize>(
-        &self,
-        site: &Site,
-        from: *mut V::Real,
-        is_inverse: bool,
-    ) -> [V; R] {
+    unsafe fn load<const R: usize>(&self, site: &Site, mut at: *mut V::Real) -> [V; R] {
         let (places, leg) = (site.places[0], 2 * self.legs[0]);
-        let (second, leg) = if is_inverse { ((R - 1) as isize * leg, -leg) } else { (leg, leg) };
         // SAFETY: the module's contract.
         unsafe {
+            let mut x = [V::splat(Real::nearest(0.0)); R];
             if site.is_run[0] {
-                let from = from.wrapping_offset(2 * places[0] as isize);
-                let (mut x, mut at) = ([V::load(from); R], from.wrapping_offset(second));
-                unrolled!(j in 1..=15, R => x[j] = V::load(step(&mut at, leg)));
-                x
+                at = at.wrapping_offset(2 * places[0] as isize);
+                unrolled!(j in 0..=15, R => x[j] = V::load(step(&mut at, leg)));
             } else {
-                let (mut x, mut at) =
-                    ([V::gather_pairs(from, places); R], from.wrapping_offset(second));
-                unrolled!(j in 1..=15, R => x[j] = V::gather_pairs(step(&mut at, leg), places));
-                x
+                unrolled!(j in 0..=15, R => x[j] = V::gather_pairs(step(&mut at, leg), places));
             }
+            x
         }
     }
 
@@ -117,6 +109,14 @@ impl<V: Vector> Butterflies<V> {
     }
 }
 
+#[inline(always)]
+fn exchanged_if<V: Vector, const R: usize>(is_wanted: bool, mut x: [V; R]) -> [V; R] {
+    if is_wanted {
+        unrolled!(j in 0..=15, R => x[j] = x[j].pairs_swapped());
+    }
+    x
+}
+
 /// Returns the pointer, and moves it on.
 #[inline(always)]
 fn step<T>(at: &mut *mut T, by: isize) -> *mut T {
@@ -132,14 +132,14 @@ impl<V: Vector> Pass<V::Real> for Butterflies<V> {
         bytes_of(&self.sites) + bytes_of(&self.twiddles)
     }
 
-    unsafe fn run(
-        &self,
-        from: *mut V::Real,
-        to: *mut V::Real,
-        is_inverse: bool,
-        scale: Option<V::Real>,
-    ) {
+    unsafe fn run(&self, from: Points<V::Real>, to: Points<V::Real>, scale: Option<V::Real>) {
+        let are_exchanged = [from, to].map(|points| points.layout == Layout::Exchanged);
         // SAFETY: the module's contract.
-        unsafe { (self.code)(self, from, to, is_inverse, scale) }
+        unsafe { (self.code)(self, [from.planes[0], to.planes[0]], are_exchanged, scale) }
+    }
+
+    unsafe fn copy(&self, from: Points<V::Real>, to: Points<V::Real>, len: usize) {
+        // SAFETY: the module's contract.
+        unsafe { copy_row::<V>(from, Output::flat(to, None), len) }
     }
 }

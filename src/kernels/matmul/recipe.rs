@@ -47,7 +47,7 @@ pub fn is_short<V: Vector>(product @ Product { a, b, c, .. }: &Product<V::Real>)
     let [m, n, k] = product.shape();
     let fits = match m {
         ..short::SUMS => n > 1 || k <= 32,
-        ..=16 => k <= 32,
+        short::SUMS..=16 => k <= 32,
         _ => k <= 16 && (m <= 256 / k || n > 1 && (a.grid.steps[1] == 1 || n > 4)),
     };
     (n <= V::LANES && fits && b.grid.steps[1] == 1 && c.grid.steps[1] == 1)
