@@ -80,6 +80,8 @@ pub enum Error {
     Reentered,
     /// The runtime's threads belong to the process that this one was forked from.
     Forked,
+    /// A model has no cycles for the stages named `stage`.
+    Unpriced { stage: &'static str },
     /// Core `id` was chosen twice.
     CoreTwice { id: usize },
     /// The system refused a thread, or its hook failed, for the given `reason`.
@@ -225,6 +227,12 @@ impl fmt::Display for Error {
             Self::Reentered => write!(f, "a job cannot start another on the runtime that runs it"),
             Self::Forked => {
                 write!(f, "a runtime's SPEs do not survive a fork; build a new runtime")
+            }
+            Self::Unpriced { stage } => {
+                write!(
+                    f,
+                    "the model has no cost for the stage {stage:?}; give it one with Model::stage"
+                )
             }
             Self::CoreTwice { id } => write!(f, "core {id} is named twice"),
             Self::Spawn { reason } => write!(f, "cannot start a thread: {reason}"),

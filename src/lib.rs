@@ -18,6 +18,8 @@ mod eib;
 mod error;
 mod kernels;
 pub mod lab;
+#[cfg(feature = "model")]
+pub mod model;
 mod plan;
 pub mod probe;
 mod simd;

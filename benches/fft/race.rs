@@ -130,7 +130,9 @@ impl<T: Number> Track<T> {
             let error: f64 = pairs.map(|(x, exact)| (x.as_() / factor - exact).powi(2)).sum();
             (error / self.expected.iter().map(|x| x * x).sum::<f64>()).sqrt()
         });
-        let bound = epsilons * if size_of::<T>() == 4 { f32::EPSILON.into() } else { f64::EPSILON };
+        let epsilon = if size_of::<T>() == 4 { f32::EPSILON.into() } else { f64::EPSILON };
+        // On long awkward lines the reference is itself off by ten of its epsilons.
+        let bound = epsilons * epsilon + 20.0 * f64::EPSILON;
         assert!(scaled < bound || unscaled < bound, "a contestant's relative error is {scaled}");
         transform
     }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use cellrt::{Complex, Fft, MAX_SPES, RealFft, Runtime, Simd};
 
-use crate::machine::Machine;
 use crate::npy::{self, Element, Input, Precision};
 use crate::output::{Output, note};
-use crate::trace::{Trace, traced};
+use crate::target::{Host, Target};
+use crate::trace::Trace;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -43,7 +43,7 @@ pub struct Arguments {
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
-    machine: Machine,
+    target: Target,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -132,7 +132,7 @@ where
     Simd::detect()?;
     let transforming = || format!("cannot transform {name}, whose shape is {shape:?}");
     let axes = arguments.axes(&shape).with_context(transforming)?;
-    let runtime = arguments.machine.start(if arguments.partitions.is_some() {
+    let host = arguments.target.start(if arguments.partitions.is_some() {
         2..=8
     } else {
         1..=MAX_SPES
@@ -145,18 +145,19 @@ where
             arguments.real_shapes(&shape, axes[axes.len() - 1]).with_context(transforming)?;
         let plan = || {
             let (shape, axes) = without_batch(&shapes[0], &axes);
-            let fft = RealFft::<T>::along(shape, &axes).with_context(transforming)?.on(&runtime);
+            let fft =
+                RealFft::<T>::along(shape, &axes).with_context(transforming)?.on(host.runtime());
             arguments.verbose.then(|| note(format_args!("{fft:?}")));
             Ok(fft)
         };
         let files = (input, output, trace);
         return match arguments.inverse {
-            true => real(arguments, files, &shapes[0], plan, RealFft::inverse),
-            false => real(arguments, files, &shapes[1], plan, RealFft::forward),
+            true => real((arguments, &host), files, &shapes[0], plan, RealFft::inverse),
+            false => real((arguments, &host), files, &shapes[1], plan, RealFft::forward),
         };
     }
     let mut data = input.read().with_context(|| arguments.reading())?;
-    let plan = (!data.is_empty()).then(|| arguments.plan::<T>(&shape, &axes, &runtime));
+    let plan = (!data.is_empty()).then(|| arguments.plan::<T>(&shape, &axes, host.runtime()));
     let mut fft = plan.transpose().with_context(transforming)?;
     if let Some(fft) = fft.as_ref().filter(|_| arguments.verbose) {
         note(fft);
@@ -166,13 +167,13 @@ where
         Some(fft) => fft.forward_in_place(&mut data),
         None => Ok(()),
     };
-    traced(trace, transform)?;
+    host.run(trace, transform)?;
     output.write(|file| npy::write(file, &shape, &data)).with_context(|| arguments.writing())
 }
 
 /// One direction of a real transform, whose result has `shape`.
 fn real<T: Precision, From: Element, To: Element + npyz::AutoSerialize>(
-    arguments: &Arguments,
+    (arguments, host): (&Arguments, &Host),
     (input, output, trace): (Input, Output, Option<Trace>),
     shape: &[usize],
     plan: impl Fn() -> Result<RealFft<T>>,
@@ -181,6 +182,6 @@ fn real<T: Precision, From: Element, To: Element + npyz::AutoSerialize>(
     let data = input.read().with_context(|| arguments.reading())?;
     let mut fft = (!data.is_empty()).then(plan).transpose()?;
     let mut result = npy::zeros(if data.is_empty() { 0 } else { shape.iter().product() })?;
-    traced(trace, || fft.as_mut().map_or(Ok(()), |fft| transform(fft, &data, &mut result)))?;
+    host.run(trace, || fft.as_mut().map_or(Ok(()), |fft| transform(fft, &data, &mut result)))?;
     output.write(|file| npy::write(file, shape, &result)).with_context(|| arguments.writing())
 }

@@ -17,7 +17,7 @@ enum BusName {
 pub struct Machine {
     /// Number of SPEs, 1 to 32 [default: one per usable core]
     #[arg(short, long, value_name = "N")]
-    spes: Option<usize>,
+    pub spes: Option<usize>,
     /// How data reaches the SPEs [default: direct, or dma with --bandwidth or --reorder]
     #[arg(long)]
     bus: Option<BusName>,

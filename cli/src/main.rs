@@ -5,6 +5,7 @@ mod demo;
 mod fft;
 mod machine;
 mod matmul;
+mod model;
 mod npy;
 mod npy_header;
 mod output;
@@ -13,6 +14,7 @@ mod probe;
 mod results;
 mod section;
 mod study;
+mod target;
 mod trace;
 
 use std::path::PathBuf;
@@ -40,6 +42,8 @@ enum Command {
     Probe(probe::Arguments),
     /// Time FFTs by size, by batch and chain, and with work between forward and inverse
     Study(study::Arguments),
+    /// Set the papers' figures beside those of a timing model of the Cell and a simulated SPU
+    Model(model::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -50,6 +54,7 @@ fn main() -> ExitCode {
         Command::Barriers(arguments) => barriers::run(&arguments),
         Command::Probe(arguments) => probe::run(&arguments),
         Command::Study(arguments) => study::run(&arguments),
+        Command::Model(arguments) => model::run(&arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

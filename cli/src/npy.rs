@@ -1,13 +1,16 @@
 //! Reading any numeric .npy file in C order, and writing such a file.
 
 use std::fs::File;
-use std::io::{self, BufReader, ErrorKind, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
-use cellrt::{Complex, Float};
+use cellrt::{Complex, Float, Pod};
 use npyz::half::f16;
-use npyz::{AutoSerialize, DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar, WriterBuilder};
+use npyz::{
+    AutoSerialize, DType, Deserialize, Endianness, NpyFile, NpyHeader, Order, TypeChar,
+    WriterBuilder,
+};
 
 use crate::npy_header;
 
@@ -29,7 +32,7 @@ impl Precision for f64 {
 }
 
 /// A real or complex number that a file's elements are read as.
-pub trait Element: Copy {
+pub trait Element: Pod {
     const IS_REAL: bool;
     fn of(z: Complex<f64>) -> Self;
 }
@@ -100,7 +103,11 @@ impl Input {
         fn real<S: Into<f64>>(x: S) -> Complex<f64> {
             Complex::from(x.into())
         }
+        let own =
+            (if E::IS_REAL { TypeChar::Float } else { TypeChar::Complex }, size_of::<E>() as u64);
+        let is_native = matches!(self.file.dtype(), DType::Plain(it) if it.endianness() == Endianness::of_machine());
         match self.element {
+            element if element == own && is_native => self.read_bytes(),
             (TypeChar::Complex, _) if E::IS_REAL => {
                 bail!("it holds complex numbers, not real ones")
             }
@@ -127,49 +134,96 @@ impl Input {
         }
     }
 
+    /// Elements that need no conversion.
+    fn read_bytes<E: Element>(self) -> Result<Vec<E>> {
+        let (count, layout) = (self.count, self.layout());
+        let (mut file, mut data) = (self.file.into_inner(), Vec::new());
+        let mut chunk = Vec::with_capacity(CHUNK * size_of::<E>());
+        while data.len() < count {
+            let (done, len) = (data.len(), CHUNK.min(count - data.len()));
+            chunk.clear();
+            let got = (&mut file).take((len * size_of::<E>()) as u64).read_to_end(&mut chunk)?
+                / size_of::<E>();
+            if got < len {
+                return Err(truncated(done + got, count));
+            }
+            make_room(&mut data, count)?;
+            data.extend(chunk.chunks_exact(size_of::<E>()).map(bytemuck::pod_read_unaligned::<E>));
+        }
+        in_c_order(data, layout)
+    }
+
     fn read_as<S: Deserialize, E: Element>(
         self,
         widen: impl Fn(S) -> Complex<f64>,
     ) -> Result<Vec<E>> {
-        let Self { file, shape, count, .. } = self;
-        let (order, strides) = (file.order(), file.strides().to_vec());
-        // Memory follows what the file holds, not what its header claims.
-        let mut data = Vec::new();
-        for element in file.data::<S>()? {
+        let (count, layout, mut data) = (self.count, self.layout(), Vec::new());
+        for element in self.file.data::<S>()? {
             let z = widen(element.map_err(|error| match error.kind() {
-                ErrorKind::UnexpectedEof => anyhow!(
-                    "it is truncated: it ends after {} of the {count} elements in its header",
-                    data.len()
-                ),
+                ErrorKind::UnexpectedEof => truncated(data.len(), count),
                 _ => error.into(),
             })?);
-            if data.len() == data.capacity() {
-                data.try_reserve_exact(data.len().max(1 << 12).min(count - data.len()))
-                    .context("not enough memory")?;
-            }
+            make_room(&mut data, count)?;
             data.push(E::of(z));
         }
-        if order == Order::C || count == 0 {
-            return Ok(data);
-        }
-        let mut ordered = Vec::new();
-        ordered.try_reserve_exact(count).context("not enough memory")?;
-        let mut axes = shape.iter().zip(strides).map(|(&len, stride)| (len, stride as usize)).rev();
-        let ((len, stride), outer) = (axes.next().unwrap_or((1, 1)), axes);
-        for row in 0..count / len {
-            let (_, start) = outer.clone().fold((row, 0), |(rest, start), (len, stride)| {
-                (rest / len, start + rest % len * stride)
-            });
-            ordered.extend(data[start..].iter().step_by(stride).take(len));
-        }
-        Ok(ordered)
+        in_c_order(data, layout)
+    }
+
+    /// The length and the stride of each axis, unless the file is in C order.
+    fn layout(&self) -> Option<Vec<(usize, usize)>> {
+        let axes = self
+            .shape
+            .iter()
+            .zip(self.file.strides())
+            .map(|(&len, &stride)| (len, stride as usize));
+        (self.file.order() != Order::C && self.count > 0).then(|| axes.collect())
     }
 }
 
-pub fn write<E: AutoSerialize>(file: impl Write, shape: &[usize], data: &[E]) -> io::Result<()> {
+/// The elements that are read at once.
+const CHUNK: usize = 1 << 12;
+
+fn truncated(read: usize, count: usize) -> anyhow::Error {
+    anyhow!("it is truncated: it ends after {read} of the {count} elements in its header")
+}
+
+/// Memory follows what the file holds, not what its header claims. It grows by whole chunks.
+#[inline]
+fn make_room<E>(data: &mut Vec<E>, count: usize) -> Result<()> {
+    if data.len() < data.capacity() {
+        return Ok(());
+    }
+    data.try_reserve_exact(data.len().max(CHUNK).min(count - data.len()))
+        .context("not enough memory")
+}
+
+fn in_c_order<E: Element>(data: Vec<E>, layout: Option<Vec<(usize, usize)>>) -> Result<Vec<E>> {
+    let Some(axes) = layout else { return Ok(data) };
+    let (mut ordered, mut axes) = (Vec::new(), axes.into_iter().rev());
+    ordered.try_reserve_exact(data.len()).context("not enough memory")?;
+    let ((len, stride), outer) = (axes.next().unwrap_or((1, 1)), axes);
+    for row in 0..data.len() / len {
+        let (_, start) = outer.clone().fold((row, 0), |(rest, start), (len, stride)| {
+            (rest / len, start + rest % len * stride)
+        });
+        ordered.extend(data[start..].iter().step_by(stride).take(len));
+    }
+    Ok(ordered)
+}
+
+/// npyz writes the header. Its default types are this machine's, so the elements follow as they are.
+pub fn write<E: AutoSerialize + Pod>(
+    mut file: impl Write,
+    shape: &[usize],
+    data: &[E],
+) -> io::Result<()> {
     let shape: Vec<_> = shape.iter().map(|&len| len as u64).collect();
-    let mut writer =
-        npyz::WriteOptions::<E>::new().default_dtype().shape(&shape).writer(file).begin_nd()?;
-    data.iter().try_for_each(|element| writer.push(element))?;
-    writer.finish()
+    drop(
+        npyz::WriteOptions::<E>::new()
+            .default_dtype()
+            .shape(&shape)
+            .writer(&mut file)
+            .begin_nd()?,
+    );
+    file.write_all(bytemuck::cast_slice(data))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use cellrt::Timeline;
 
-use crate::output::{Output, note};
+use crate::output::Output;
 
 /// A file that a timeline can be written to.
 pub struct Trace {
@@ -42,14 +42,4 @@ impl Trace {
             .with_context(|| format!("cannot write {}", path.display()))?;
         Ok(format!("Timeline in {}:\n{}", path.display(), timeline.summary()))
     }
-}
-
-/// Runs `work`, and writes its timeline if that is asked for.
-pub fn traced<R>(trace: Option<Trace>, work: impl FnOnce() -> cellrt::Result<R>) -> Result<R> {
-    let Some(trace) = trace else { return Ok(work()?) };
-    let (result, timeline) = Timeline::record(work);
-    let value = result?;
-    // Standard output may be the result.
-    note(trace.write(&timeline)?);
-    Ok(value)
 }

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use crossbeam_utils::CachePadded;
 
 use super::port::{Queued, Server};
-use super::tag::Order;
+use super::tag::Fences;
 use super::throttle::Link;
-use super::{Command, Port, Route, SignalMode, Tags, Throttle, Traffic, Work};
+use super::{Command, Port, Route, SignalMode, Throttle, Traffic, Work};
 use crate::Result;
 use crate::sync::{Doorbell, Spin};
 use crate::trace::Log;
@@ -46,6 +46,8 @@ pub struct Settings {
     pub signal_modes: [SignalMode; 2],
     /// The seed of the commands' delays, if they have any.
     pub reorder: Option<u64>,
+    /// Whether even the DMA bus completes each command as it is issued.
+    pub is_immediate: bool,
 }
 
 /// The ports of one machine, and main memory's.
@@ -56,6 +58,7 @@ pub struct Eib {
     engine: Option<CachePadded<Doorbell>>,
     memory: CachePadded<Link>,
     throttled: bool,
+    is_immediate: bool,
     /// Set once the job has failed: no SPE should go on waiting, for a peer or for a deadline.
     failed: CachePadded<AtomicBool>,
 }
@@ -70,6 +73,7 @@ impl Eib {
             engine: engine.then(CachePadded::default),
             memory: Link::new(throttle.memory).into(),
             throttled: throttle != Throttle::NONE,
+            is_immediate: settings.is_immediate || bus == Bus::Direct,
             failed: CachePadded::default(),
         })
     }
@@ -100,7 +104,7 @@ impl Eib {
         self.ports.iter().flat_map(|port| [&port.inbound, &port.outbound]).for_each(Link::reset);
     }
 
-    /// Issues a command for `port`, whose own SPE is the caller. The direct bus completes it at
+    /// Issues a command for `port`, whose own SPE is the caller. An immediate bus completes it at
     /// once, and records it in `log`.
     ///
     /// # Safety
@@ -112,13 +116,13 @@ impl Eib {
             port.count(route, from.bytes());
             due = self.throttled.then(|| self.book(port, route, from.bytes()));
         }
-        match self.bus {
+        match self.is_immediate {
             // SAFETY: the caller's promise, and every earlier command is complete.
-            Bus::Direct => unsafe {
+            true => unsafe {
                 command.work.start(false);
                 self.complete(&command, log);
             },
-            Bus::Dma => {
+            false => {
                 let held = port.delays.as_ref().map(|delays| Instant::now() + delays.next());
                 port.enqueue(Queued { command, held, due, started: false });
                 self.wake_engine();
@@ -166,16 +170,11 @@ impl Eib {
     fn serve(&self, port: &Port) -> Option<Instant> {
         let Server { pending, log } = &mut *port.server.lock();
         pending.extend(port.queue.1.try_iter());
-        // The tags with an earlier command still pending, and those held up behind a barrier.
-        let (mut earlier, mut barred) = (Tags::default(), Tags::default());
+        let mut fences = Fences::default();
         let mut next: Option<Instant> = None;
         pending.retain_mut(|Queued { command, held, due, started }| {
             let tag = command.tag;
-            let fenced = tag.order != Order::Free && earlier.contains(tag);
-            if fenced && tag.order == Order::Barrier {
-                barred = barred | tag;
-            }
-            if !fenced && !barred.contains(tag) {
+            if fences.pass(tag) {
                 let held = self.pending(*held);
                 if held.is_none() && !std::mem::replace(started, true) {
                     // SAFETY: the issuer's promise, and nothing pending is ordered before it.
@@ -189,7 +188,7 @@ impl Eib {
                 };
                 next = Some(next.map_or(due, |next| next.min(due)));
             }
-            earlier = earlier | tag;
+            fences.add(tag);
             true
         });
         next

@@ -20,3 +20,5 @@ pub use region::{Extent, Region, RegionMut};
 pub use signal::{Register, Signal, SignalMode};
 pub use tag::{Tag, Tags};
 pub use throttle::Throttle;
+#[cfg(feature = "model")]
+pub use {port::QUEUE_DEPTH, tag::Fences};

@@ -21,6 +21,11 @@ impl Extent {
         self.rows * self.row_bytes
     }
 
+    /// The runs of neighbouring bytes, and their length.
+    pub fn runs(self) -> (usize, usize) {
+        if self.stride == self.row_bytes { (1, self.bytes()) } else { (self.rows, self.row_bytes) }
+    }
+
     /// The same rows with no gaps, at `start`.
     #[inline]
     pub fn packed_at(self, start: *mut u8) -> Self {

@@ -15,7 +15,7 @@ use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 /// assert_eq!(words, [41, 40]);
 /// # Ok::<(), cellrt::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Signal {
     /// The Cell's signal notification register 1.
     First,

@@ -102,3 +102,29 @@ impl<T: Into<Tags>> BitOr<T> for Tag {
         Tags::from(self) | other
     }
 }
+
+/// Walks a queue in the order of issue, and tells which commands their tags let start.
+#[derive(Default)]
+pub struct Fences {
+    /// The tags with an earlier command still pending, and those held up behind a barrier.
+    earlier: Tags,
+    barred: Tags,
+}
+
+impl Fences {
+    /// Whether the next command may start.
+    #[inline]
+    pub fn pass(&mut self, tag: Tag) -> bool {
+        let is_fenced = tag.order != Order::Free && self.earlier.contains(tag);
+        if is_fenced && tag.order == Order::Barrier {
+            self.barred = self.barred | tag;
+        }
+        !is_fenced && !self.barred.contains(tag)
+    }
+
+    /// Notes that it is still pending.
+    #[inline]
+    pub fn add(&mut self, tag: Tag) {
+        self.earlier = self.earlier | tag;
+    }
+}

@@ -199,10 +199,13 @@ pub unsafe fn stream<T: Real>(
 ) -> Result<()> {
     let (scratch, batch, name) = (spe.alloc::<T>(trip.scratch())?, &passage.batch, trip.name());
     let compute = |piece: &Piece<T>, from, rows, ahead: &mut Prefetch| {
-        let _stage = spe.stage(name, piece.source.points());
+        let (source, to) = (piece.source, Output { rows, scale: batch.scale });
+        let kind = (std::ptr::from_ref(trip).addr(), source.rows, piece.key > 0);
         // SAFETY: both views are at hand, and have the shapes that the trip asked for.
         unsafe {
-            trip.compute(piece, from, Output { rows, scale: batch.scale }, scratch.start(), ahead)
+            spe.compute::<T>((name, source.points()), kind, |_| {
+                trip.compute(piece, from, to, scratch.start(), ahead)
+            })
         }
     };
     if spe.bus() == Bus::Direct {

@@ -250,7 +250,7 @@ impl<T: Float> Clone for Fft<T> {
 /// Shows the recipe, in one line. Trips are separated by semicolons.
 impl<T> fmt::Debug for Fft<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Fft({:?}: {}, {})", self.shape(), self.recipe(), self.choice.simd)
+        write!(f, "Fft({:?}: {}, {})", self.shape(), self.recipe(), self.choice.host().simd)
     }
 }
 
@@ -258,7 +258,7 @@ impl<T> fmt::Debug for Fft<T> {
 impl<T> fmt::Display for Fft<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Memory { tables, local_store, buffers, in_place } = self.memory();
-        let (real, simd) = (std::any::type_name::<T>(), self.choice.simd);
+        let (real, simd) = (std::any::type_name::<T>(), self.choice.host().simd);
         writeln!(f, "{:?} in {real} on {simd}: {}", self.shape(), self.recipe())?;
         write!(f, "bytes: {tables} of tables, {local_store} of local store, {buffers} of buffers")?;
         if in_place > 0 { write!(f, ", and {in_place} more in place") } else { Ok(()) }

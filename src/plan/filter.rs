@@ -185,7 +185,7 @@ impl<T, S> fmt::Debug for Filter<T, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.filtering {
             Ok(filtering) => {
-                write!(f, "Filter({:?}: {filtering}, {})", self.shape(), self.choice.simd)
+                write!(f, "Filter({:?}: {filtering}, {})", self.shape(), self.choice.host().simd)
             }
             Err(error) => write!(f, "Filter({:?}: {error})", self.shape()),
         }

@@ -59,15 +59,17 @@ impl Choice {
         Self { geometry, runtime: self.runtime.clone(), ..*self }
     }
 
-    /// Sets the runtime, and returns whether the bus is the same as before.
+    /// Sets the runtime, and returns whether the bus and the back end are the same as before.
     pub fn move_to(&mut self, runtime: &Runtime) -> bool {
-        let was_dma = self.host().is_dma();
+        let kind = |host: Host| (host.is_dma(), host.simd);
+        let before = kind(self.host());
         self.runtime = Some(runtime.clone());
-        was_dma == self.host().is_dma()
+        before == kind(self.host())
     }
 
     pub fn host(&self) -> Host<'_> {
-        Host { simd: self.simd, runtime: self.runtime.as_ref(), count: 1 }
+        let runtime = self.runtime.as_ref();
+        Host { simd: runtime.and_then(Runtime::simd).unwrap_or(self.simd), runtime, count: 1 }
     }
 
     fn schedule<T: Real>(&self) -> Result<Box<dyn Schedule<T>>> {

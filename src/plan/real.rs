@@ -232,6 +232,6 @@ impl<T> fmt::Debug for RealFft<T> {
             Ok(Stages { halving, .. }) => write!(f, "{halving}"),
             Err(error) => write!(f, "{error}"),
         }?;
-        write!(f, ", {})", self.choice.simd)
+        write!(f, ", {})", self.choice.host().simd)
     }
 }

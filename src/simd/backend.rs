@@ -27,10 +27,13 @@ pub enum Simd {
     Neon,
     /// Any CPU, 4 lanes wide.
     Portable,
+    /// What plans use on the runtime of a [`Recorder`](crate::model::Recorder): 4 lanes wide, and slow.
+    #[cfg(feature = "model")]
+    Spu,
 }
 
 impl Simd {
-    /// Every back end, best first.
+    /// Every back end that plans choose from, best first.
     pub const ALL: [Self; 4] = [Self::Avx512, Self::Avx2, Self::Neon, Self::Portable];
 
     /// The back end that new plans use.
@@ -61,6 +64,8 @@ impl Simd {
             Self::Avx2 => is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
             #[cfg(target_arch = "aarch64")]
             Self::Neon => std::arch::is_aarch64_feature_detected!("neon"),
+            #[cfg(feature = "model")]
+            Self::Spu => true,
             other => other == Self::Portable,
         }
     }
@@ -80,6 +85,8 @@ impl Simd {
             Self::Avx2 => "avx2",
             Self::Neon => "neon",
             Self::Portable => "portable",
+            #[cfg(feature = "model")]
+            Self::Spu => "spu",
         }
     }
 
@@ -112,6 +119,8 @@ impl Simd {
                 Self::Avx2 => task.run::<T::Avx2>(),
                 #[cfg(target_arch = "aarch64")]
                 Self::Neon => task.run::<T::Neon>(),
+                #[cfg(feature = "model")]
+                Self::Spu => task.run::<super::Spu<T>>(),
                 _ => task.run::<Portable<T, 4>>(),
             }
         }
@@ -131,6 +140,8 @@ impl Simd {
                 Self::Avx512 | Self::Avx2 => task.run::<T::Avx2Quad>(),
                 #[cfg(target_arch = "aarch64")]
                 Self::Neon if T::Neon::LANES <= lanes => task.run::<T::Neon>(),
+                #[cfg(feature = "model")]
+                Self::Spu => task.run::<super::Spu<T>>(),
                 _ => task.run::<Portable<T, 4>>(),
             }
         }

@@ -17,6 +17,8 @@ mod memory;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
+#[cfg(feature = "model")]
+mod spu;
 
 use std::fmt::Debug;
 use std::ops::{Add, Mul, Neg, Sub};
@@ -24,6 +26,8 @@ use std::ops::{Add, Mul, Neg, Sub};
 pub use backend::{Register, Simd, WithVector};
 pub use memory::{copy_past_the_cache, opaque, prefetch};
 pub use portable::Portable;
+#[cfg(feature = "model")]
+pub use spu::{Spu, tape};
 
 /// `f32` or `f64`.
 pub(crate) trait Real:

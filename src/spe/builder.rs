@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::cores::{Cores, Pinning};
 use super::machine::Machine;
+use super::script::Scribe;
 use super::threads::{Hook, Threads};
 use super::{Runtime, Variant};
 use crate::eib::{Bus, Eib, LOCAL_STORE_BYTES, Settings, Signal, SignalMode, Throttle};
@@ -118,6 +119,13 @@ impl Builder {
         Self { hook: Hook(Arc::new(hook)), ..self }
     }
 
+    /// The DMA bus, with a script.
+    #[cfg(feature = "model")]
+    pub(crate) fn scripted(mut self) -> Self {
+        self.bus.is_immediate = true;
+        self.bus(Bus::Dma)
+    }
+
     /// Starts the threads.
     ///
     /// # Errors
@@ -134,8 +142,11 @@ impl Builder {
             return Err(Error::ThrottleWithoutDma);
         }
         let stores = &[LOCAL_STORE_BYTES; MAX_SPES][..spes];
-        let eib = Eib::new(&self.bus, stores, dma && spes < cores.usable)?;
+        let eib =
+            Eib::new(&self.bus, stores, dma && spes < cores.usable && !self.bus.is_immediate)?;
         let spin = Spin { time: self.spin, crowded: spes > cores.usable };
-        Threads::start(Machine::new(eib, spin, self.barrier), cores, &self.hook).map(Runtime::of)
+        let mut machine = Machine::new(eib, spin, self.barrier);
+        machine.scribe = Scribe::new(self.bus.is_immediate);
+        Threads::start(machine, cores, &self.hook).map(Runtime::of)
     }
 }

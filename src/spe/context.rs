@@ -1,15 +1,17 @@
 //! An SPE during a job: who it is, how it waits, and what it records.
 
 use std::cell::{Cell, RefCell};
+use std::hash::Hash;
 use std::marker::PhantomData;
 use std::time::Instant;
 
 use super::barrier::Seat;
 use super::machine::{Machine, Task};
+use super::script::Event;
 use super::store::Lines;
 use crate::eib::{Bus, Command, Port, Tag, Tags, Work};
 use crate::trace::{Log, What};
-use crate::{Error, Result};
+use crate::{Error, Result, Simd};
 
 /// One SPE, as its program sees it.
 ///
@@ -110,7 +112,34 @@ impl<'job> Spe<'job, '_> {
     /// Names what the SPE does, in a trace, until the result is dropped. `size` is recorded with it.
     #[inline]
     pub fn stage(&self, name: &'static str, size: usize) -> Stage<'_> {
-        Stage { core: &self.core, what: What::Stage { name, size }, start: self.core.now() }
+        self.core.note(|| Event::Enter(name));
+        Stage { core: &self.core, name, size, start: self.core.now() }
+    }
+
+    /// Runs one of our kernels on reals of type `T`, as a stage. Calls of the same name, size and `kind` do the
+    /// same operations. A recorded job runs each kind twice more, and names the back end for that.
+    ///
+    /// # Safety
+    ///
+    /// On the DMA bus the kernel writes only to the local store, to which no reference is in use.
+    #[inline(always)]
+    #[cfg_attr(
+        not(feature = "model"),
+        allow(unused_variables, clippy::extra_unused_type_parameters)
+    )]
+    pub(crate) unsafe fn compute<T>(
+        &self,
+        (name, size): (&'static str, usize),
+        kind: impl Hash,
+        mut kernel: impl FnMut(Option<Simd>),
+    ) {
+        let _stage = self.stage(name, size);
+        #[cfg(feature = "model")]
+        if self.core.machine.scribe.is_on() {
+            // SAFETY: the caller's promise.
+            unsafe { self.tape::<T>((name, size), kind, &mut || kernel(Some(Simd::Spu))) };
+        }
+        kernel(None);
     }
 }
 
@@ -143,6 +172,12 @@ impl Core<'_> {
         if let Some(start) = start {
             self.log.borrow_mut().push(what, start);
         }
+    }
+
+    /// Adds to the script, if there is one.
+    #[inline(always)]
+    pub fn note(&self, event: impl FnOnce() -> Event) {
+        self.machine.scribe.note(self.id, event);
     }
 
     pub fn check_peer(&self, peer: usize) -> Result<()> {
@@ -210,6 +245,14 @@ impl Core<'_> {
     /// The promise that [`Work`] describes.
     pub unsafe fn issue(&self, tag: Tag, work: Work) {
         self.stall(Tags::default(), || self.port.has_room().then_some(()));
+        let _script = match work {
+            Work::Copy { from, to, route, .. } => self.machine.scribe.script().map(|mut script| {
+                let (rows, row_bytes) = if route.get { from } else { to }.runs();
+                script.push(self.id, Event::Copy { tag, route, rows, row_bytes });
+                script
+            }),
+            Work::Signal { .. } => None,
+        };
         let command = Command { work, tag, issued: self.now() };
         // SAFETY: the caller's promise, and the queue has room.
         unsafe { self.machine.eib.issue(self.port, command, &mut self.log.borrow_mut()) }
@@ -229,13 +272,16 @@ impl Core<'_> {
 #[must_use = "the stage ends when this is dropped"]
 pub struct Stage<'spe> {
     core: &'spe Core<'spe>,
-    what: What,
+    name: &'static str,
+    size: usize,
     start: Option<Instant>,
 }
 
 impl Drop for Stage<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.core.record(self.what, self.start);
+        let Self { core, name, size, start } = *self;
+        core.record(What::Stage { name, size }, start);
+        core.note(|| Event::Leave(name, size));
     }
 }

@@ -13,6 +13,7 @@ use super::Spe;
 use super::barrier::{BuiltIn, Variant};
 use super::desk::{Desk, Terms};
 use super::mailbox::Mailboxes;
+use super::script::Scribe;
 use super::slot::Slots;
 use crate::eib::{Eib, LINE, Register, Settings};
 use crate::sync::{Doorbell, Spin};
@@ -70,6 +71,7 @@ pub struct Machine {
     pub barrier: Box<dyn BuiltIn>,
     pub mailboxes: Mailboxes,
     pub logs: Box<[Mutex<Log>]>,
+    pub scribe: Scribe,
     pub caller: CachePadded<Doorbell>,
     pub spin: Spin,
     /// Whether the job has sent or waited for any signal or mail.
@@ -89,6 +91,7 @@ impl Machine {
             barrier: variant.build(spes),
             mailboxes: Mailboxes::new(spes),
             logs: (0..spes).map(|_| Mutex::default()).collect(),
+            scribe: Scribe::default(),
             caller: CachePadded::default(),
             spin,
             messaged: CachePadded::default(),
@@ -207,6 +210,7 @@ impl Machine {
         call: Option<&Call>,
     ) -> Result<()> {
         self.caller.wait(spin, || spes.clone().all(|id| self.desks[id].is_idle()).then_some(()));
+        self.scribe.end_job(|| spes.clone().count(), self.eib.has_failed());
         self.conclude(spes.map(|id| (id, id)), call)
     }
 

@@ -5,13 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crossbeam_channel::{Receiver, Sender};
 
+use super::Spe;
 use super::machine::Machine;
-use super::{MAX_SPES, Spe};
+use super::script::{Inbox, PPE};
 use crate::sync::{Doorbell, Spin};
 use crate::{Error, Result};
-
-/// The caller's number among those who wait.
-const PPE: usize = MAX_SPES;
 
 type Mailbox = (Sender<u32>, Receiver<u32>);
 
@@ -44,6 +42,24 @@ impl Mailboxes {
 }
 
 impl Machine {
+    fn mailbox(&self, inbox: Inbox) -> &Mailbox {
+        match inbox {
+            Inbox::Inbound(spe) => &self.mailboxes.inbound[spe],
+            Inbox::Outbound(spe) => &self.mailboxes.outbound[spe],
+            Inbox::Register(..) => unreachable!("that is no mailbox"),
+        }
+    }
+
+    /// Has thread `id` write a word, if there is room.
+    fn try_post(&self, id: usize, to: Inbox, word: u32) -> Option<()> {
+        self.scribe.send(id, (to, None), || self.mailbox(to).0.try_send(word).ok())
+    }
+
+    /// Has thread `id` read a word, if there is one.
+    fn try_collect(&self, id: usize, from: Inbox) -> Option<u32> {
+        self.scribe.receive(id, from, || self.mailbox(from).1.try_recv().ok())
+    }
+
     /// Rings every thread that waits for a mailbox.
     fn ring_mail_waiters(&self) {
         // The mask is read lazily, and so after the fence of the ring.
@@ -95,10 +111,9 @@ impl Spe<'_, '_> {
     ///
     /// If nobody is left who could send one.
     pub fn read_mail(&self) -> Result<u32> {
-        let (_, inbound) = &self.core.machine.mailboxes.inbound[self.id()];
         self.mail(
             self.id(),
-            || inbound.try_recv().ok(),
+            || self.core.machine.try_collect(self.id(), Inbox::Inbound(self.id())),
             || self.ppe_is_gone() && self.core.is_last(),
         )
     }
@@ -117,10 +132,9 @@ impl Spe<'_, '_> {
     /// If the job has no such SPE, or it has finished and its mailbox is full.
     pub fn send_mail(&self, peer: usize, word: u32) -> Result<()> {
         self.core.check_peer(peer)?;
-        let (inbound, _) = &self.core.machine.mailboxes.inbound[peer];
         self.mail(
             peer,
-            || inbound.try_send(word).ok(),
+            || self.core.machine.try_post(self.id(), Inbox::Inbound(peer), word),
             || peer == self.id() || self.core.finished() >> peer & 1 != 0,
         )
     }
@@ -131,8 +145,8 @@ impl Spe<'_, '_> {
     ///
     /// If it is full and the caller has stopped reading.
     pub fn send_mail_to_ppe(&self, word: u32) -> Result<()> {
-        let (outbound, _) = &self.core.machine.mailboxes.outbound[self.id()];
-        self.mail(self.id(), || outbound.try_send(word).ok(), || self.ppe_is_gone())
+        let post = || self.core.machine.try_post(self.id(), Inbox::Outbound(self.id()), word);
+        self.mail(self.id(), post, || self.ppe_is_gone())
     }
 }
 
@@ -172,10 +186,9 @@ impl<'job> Ppe<'job> {
         machine.ring_mail_waiters();
     }
 
-    fn mail<R>(&self, spe: usize, attempt: impl Fn(&Mailboxes) -> Option<R>) -> Result<R> {
+    fn mail<R>(&self, spe: usize, attempt: impl Fn() -> Option<R> + Copy) -> Result<R> {
         Error::check_range("the number of an SPE in this job", 0, self.count - 1, spe)?;
         let machine = self.machine;
-        let attempt = || attempt(&machine.mailboxes);
         let look = || {
             machine.expect("mailbox", spe, attempt, || machine.desks[spe].has_finished(self.job))
         };
@@ -188,7 +201,7 @@ impl<'job> Ppe<'job> {
     ///
     /// If the job has no such SPE, or it has finished and its mailbox is full.
     pub fn send_mail(&self, spe: usize, word: u32) -> Result<()> {
-        self.mail(spe, |mailboxes| mailboxes.inbound[spe].0.try_send(word).ok())
+        self.mail(spe, || self.machine.try_post(PPE, Inbox::Inbound(spe), word))
     }
 
     /// Waits for a word in the outbound mailbox of SPE `spe`.
@@ -197,6 +210,6 @@ impl<'job> Ppe<'job> {
     ///
     /// If the job has no such SPE, or it has finished without sending one.
     pub fn read_mail(&self, spe: usize) -> Result<u32> {
-        self.mail(spe, |mailboxes| mailboxes.outbound[spe].1.try_recv().ok())
+        self.mail(spe, || self.machine.try_collect(PPE, Inbox::Outbound(spe)))
     }
 }

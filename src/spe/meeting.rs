@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::Spe;
 use super::barrier::{Barrier, Seat};
 use super::context::Core;
+use super::script::Event;
 use crate::eib::{Tag, Tags};
 use crate::sync::{Doorbell, Spin};
 use crate::trace::What;
@@ -32,6 +33,9 @@ impl Core<'_> {
     fn try_pass(&self) -> bool {
         let passed = self.seated(|seat| self.machine.barrier.poll(seat));
         self.arrived.set(!passed);
+        if passed {
+            self.note(|| Event::Pass);
+        }
         passed
     }
 
@@ -92,6 +96,7 @@ impl Spe<'_, '_> {
         let start = core.now();
         core.machine.note_message();
         core.arrived.set(true);
+        core.note(|| Event::Arrive((0..self.count()).map(&after).collect()));
         core.seated(|seat| match signals {
             Some(signals) => signals
                 .arrive_by(seat, after(self.id()).is_some())

@@ -13,9 +13,12 @@ mod mailbox;
 mod meeting;
 mod process;
 mod runtime;
+mod script;
 mod signals;
 mod slot;
 mod store;
+#[cfg(feature = "model")]
+mod taping;
 mod team;
 mod threads;
 mod tile;
@@ -33,6 +36,11 @@ pub use slot::{Slot, SlotState};
 pub use team::Team;
 pub use tile::{Tile, TileMut};
 pub use transfer::Transfer;
+#[cfg(feature = "model")]
+pub use {
+    script::{Event, Inbox, Scene},
+    taping::Taped,
+};
 
 #[cfg(all(test, loom))]
 mod models;

@@ -15,7 +15,7 @@ use super::{Builder, Job, Ppe, Solo, Spe};
 use crate::eib::{Bus, Traffic};
 use crate::sync::Spin;
 use crate::trace::Call;
-use crate::{Error, Result};
+use crate::{Error, Result, Simd};
 
 /// SPEs: pinned threads that each own a local store of 256 KiB and wait for jobs.
 ///
@@ -132,6 +132,17 @@ impl Runtime {
         program: impl Fn(&Spe<'_, 'env>, A) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         self.job().run(arguments, program)
+    }
+
+    /// The back end that its plans must use, if it records their kernels.
+    pub(crate) fn simd(&self) -> Option<Simd> {
+        self.0.threads.machine.scribe.simd()
+    }
+
+    /// The jobs of its script that have ended, and their kernels.
+    #[cfg(feature = "model")]
+    pub(crate) fn take_script(&self) -> (Vec<super::Scene>, Vec<Arc<super::Taped>>) {
+        self.0.threads.machine.scribe.take()
     }
 
     /// Waits for the turn to run a job on `count` SPEs.

@@ -2,6 +2,8 @@
 
 use super::Spe;
 use super::context::Core;
+use super::machine::Machine;
+use super::script::Inbox;
 use crate::Result;
 use crate::eib::{Register, Signal, Tag, Work};
 use crate::trace::What;
@@ -15,6 +17,12 @@ impl Core<'_> {
             Some(tag) => unsafe { self.issue(tag.fenced(), Work::Signal { peer, register, bits }) },
             None => register.send(bits),
         }
+    }
+
+    #[inline]
+    fn take_signal(&self, signal: Signal) -> Option<u32> {
+        let take = || self.port.signals[signal as usize].take();
+        self.machine.scribe.receive(self.id, Inbox::Register(self.id, signal), take)
     }
 }
 
@@ -55,12 +63,11 @@ impl Spe<'_, '_> {
     ) -> Result<()> {
         self.core.check_peer(peer)?;
         self.core.machine.note_message();
-        self.core.send(
-            peer,
-            &self.core.machine.eib.ports[peer].signals[signal as usize],
-            bits,
-            after,
-        );
+        let Machine { eib, scribe, .. } = self.core.machine;
+        scribe.send(self.id(), (Inbox::Register(peer, signal), after), || {
+            self.core.send(peer, &eib.ports[peer].signals[signal as usize], bits, after);
+            Some(())
+        });
         Ok(())
     }
 
@@ -73,11 +80,11 @@ impl Spe<'_, '_> {
     pub fn read_signal(&self, signal: Signal) -> Result<u32> {
         let core = &self.core;
         let deserted = || core.is_last() && core.port.outstanding() == 0;
-        core.wait("signal", self.id(), || core.port.signals[signal as usize].take(), deserted)
+        core.wait("signal", self.id(), || core.take_signal(signal), deserted)
     }
 
     /// Reads and clears a register, if a signal is pending.
     pub fn poll_signal(&self, signal: Signal) -> Result<Option<u32>> {
-        self.core.poll().map(|()| self.core.port.signals[signal as usize].take())
+        self.core.poll().map(|()| self.core.take_signal(signal))
     }
 }

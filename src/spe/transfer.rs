@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 
 use super::context::Core;
+use super::script::Event;
 use super::{Buffer, Spe};
 use crate::eib::{Bus, Extent, Mark, Region, RegionMut, Route, Tag, Tags, Work};
 use crate::{Error, Result};
@@ -137,12 +138,14 @@ impl<'spe, T> Transfer<'spe, Buffer<'spe, T>> {
 impl Core<'_> {
     fn poll_tags(&self, tags: Tags) -> Tags {
         self.help();
+        self.note(|| Event::All(tags));
         self.port.idle(tags)
     }
 
     #[inline]
     pub(super) fn wait_all(&self, tags: Tags) {
         if self.machine.eib.bus == Bus::Dma {
+            self.note(|| Event::All(tags));
             self.stall(tags, || (self.port.idle(tags) == tags).then_some(()));
         }
     }
@@ -203,6 +206,7 @@ impl<'env> Spe<'_, 'env> {
     pub fn wait_any(&self, tags: impl Into<Tags>) -> Tags {
         let tags = tags.into();
         self.core.help();
+        self.core.note(|| Event::Any(tags));
         self.core.stall(tags, || {
             Some(self.core.port.idle(tags)).filter(|&idle| idle == tags || !idle.is_empty())
         })

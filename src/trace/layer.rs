@@ -40,11 +40,13 @@ struct Opened(Instant);
 
 impl Default for TimelineLayer {
     fn default() -> Self {
-        Self::with_capacity(1 << 19)
+        Self::with_capacity(Self::CAPACITY)
     }
 }
 
 impl TimelineLayer {
+    pub(crate) const CAPACITY: usize = 1 << 19;
+
     /// A layer that keeps up to 524,288 intervals.
     pub fn new() -> Self {
         Self::default()

@@ -76,7 +76,7 @@ impl Timeline {
             (self.dropped > 0)
                 .then(|| format!("{} records did not fit and were dropped.", self.dropped)),
         ];
-        notes.into_iter().flatten().collect()
+        self.remarks.iter().cloned().chain(notes.into_iter().flatten()).collect()
     }
 }
 

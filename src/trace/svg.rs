@@ -131,7 +131,7 @@ impl Timeline {
         }
         for note in self.notes() {
             y += LINE;
-            writeln!(body, r##"<text x="{LEFT}" y="{y}" fill="#555">{note}</text>"##)?;
+            writeln!(body, r##"<text x="{LEFT}" y="{y}" fill="#555">{}</text>"##, Escaped(&note))?;
         }
 
         let height = y + 14.0;

@@ -88,6 +88,8 @@ pub struct Timeline {
     pub crowded: bool,
     /// Whether SPEs did their own DMA, for want of a core for the engine.
     pub self_served: bool,
+    /// Further notes for the summary and the files, such as that the times are modelled.
+    pub remarks: Vec<String>,
 }
 
 /// A row of a picture, whose intervals are disjoint or nest, outer ones first.

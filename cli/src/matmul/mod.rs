@@ -4,14 +4,15 @@ mod exercise;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use cellrt::{Error, MAX_SPES, MatMut, MatRef, Matmul, Simd, probe};
 
-use crate::machine::Machine;
 use crate::npy::{self, Input, Precision};
 use crate::output::Output;
-use crate::trace::{Trace, traced};
+use crate::target::{Host, Target};
+use crate::trace::Trace;
 pub use exercise::Exercise;
 
 #[derive(clap::Args)]
@@ -45,7 +46,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE.json|FILE.svg")]
     trace: Option<PathBuf>,
     #[command(flatten)]
-    machine: Machine,
+    target: Target,
 }
 
 /// The flags for random matrices.
@@ -64,7 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             ];
             let files =
                 if inputs.iter().all(Input::is_single) { files::<f32> } else { files::<f64> };
-            files(&arguments.machine, [a, b, c], inputs, trace)
+            files(&arguments.target, [a, b, c], inputs, trace)
         }
         _ => unreachable!("the parser asks for a side or three files"),
     }
@@ -85,7 +86,7 @@ fn matrix(path: &Path, input: &Input, vector: fn(usize) -> [usize; 2]) -> Result
 
 /// Checks the shapes and paths before it reads the data. The output is replaced only with a whole one.
 fn files<T: Precision>(
-    machine: &Machine,
+    target: &Target,
     [a_path, b_path, c_path]: [&Path; 3],
     [a, b]: [Input; 2],
     trace: Option<Trace>,
@@ -97,35 +98,52 @@ fn files<T: Precision>(
     }
     let shape = [&a.shape()[..a.shape().len() - 1], &b.shape()[1..]].concat();
     let writing = || format!("cannot write {}", c_path.display());
-    let (runtime, output) =
-        (machine.start(1..=MAX_SPES)?, Output::check(c_path).with_context(writing)?);
+    let (host, output) =
+        (target.start(1..=MAX_SPES)?, Output::check(c_path).with_context(writing)?);
     trace.iter().try_for_each(|trace| trace.check_apart_from(&output))?;
     let (a, b) = (a.read().with_context(reading(a_path))?, b.read().with_context(reading(b_path))?);
     let mut c = npy::zeros::<T>(m.saturating_mul(n)).with_context(multiplying)?;
-    traced(trace, || {
+    host.run(trace, || {
         let (a, b) = (MatRef::row_major(&a, m, k)?, MatRef::row_major(&b, k, n)?);
         let c = MatMut::row_major(&mut c, m, n)?;
-        Matmul::new().on(&runtime).run(T::narrow(1.0), a, b, T::narrow(0.0), c)
+        Matmul::new().on(host.runtime()).run(T::narrow(1.0), a, b, T::narrow(0.0), c)
     })?;
     output.write(|file| npy::write(file, &shape, &c)).with_context(writing)
 }
 
 /// The program of Hackenberg's page.
 fn random<T: Precision>(arguments: &Arguments, side: usize, trace: Option<Trace>) -> Result<()> {
-    let (runtime, simd, mut out) =
-        (arguments.machine.start(1..=MAX_SPES)?, Simd::detect()?, std::io::stdout());
+    let (host, simd, mut out) =
+        (arguments.target.start(1..=MAX_SPES)?, Simd::detect()?, std::io::stdout());
     let mut exercise = Exercise::<T>::new(side, arguments.blocked)?;
     let (real, layout) =
         (std::any::type_name::<T>(), if arguments.blocked { "in blocks" } else { "row-major" });
     writeln!(out, "C += A·B for random {side}×{side} matrices of {real}, {layout}.")?;
-    writeln!(out, "SPEs: {}. Bus: {:?}. Back end: {simd}.\n", runtime.spes(), runtime.bus())?;
-    let (mut matmul, peak) =
-        (Matmul::new().on(&runtime), probe::peak(simd)?.multiply_add[size_of::<T>() / 8]);
-    if side <= 2048 {
-        // Waking the SPEs and mapping their local stores would take a noticeable part of the time.
-        exercise.multiply(&mut matmul)?;
+    let (runtime, spes) = (host.runtime(), host.runtime().spes());
+    let mut matmul = Matmul::new().on(runtime);
+    let (peak, cores, whose) = match &host {
+        Host::Real(_) => {
+            writeln!(out, "SPEs: {spes}. Bus: {:?}. Back end: {simd}.\n", runtime.bus())?;
+            let peak = probe::peak(simd)?.multiply_add[size_of::<T>() / 8];
+            if side <= 2048 {
+                // Waking the SPEs and mapping their local stores would take a noticeable part of the time.
+                exercise.multiply(&mut matmul)?;
+            }
+            (peak, spes.min(runtime.cores()), "this host's measured")
+        }
+        Host::Modelled(model, _) => {
+            writeln!(out, "SPEs: {spes}. All times are modelled, on a {}.\n", model.name)?;
+            // Four multiply-adds in a cycle, or two in seven.
+            (model.clock * if size_of::<T>() == 4 { 8.0 } else { 4.0 / 7.0 }, spes, "the SPEs'")
+        }
+    };
+    let (mut outcome, times) = host.run(trace, || exercise.multiply(&mut matmul))?;
+    if let Some(times) = times {
+        outcome.gflops = 2.0 * (side as f64).powi(3) / times.total;
+        for (effort, nanos) in outcome.efforts.iter_mut().zip(times.spes) {
+            effort.time = Duration::from_secs_f64(nanos / 1e9);
+        }
     }
-    let outcome = traced(trace, || exercise.multiply(&mut matmul))?;
     for (spe, effort) in outcome.efforts.iter().enumerate() {
         let gflops = effort.flops as f64 / effort.time.as_nanos() as f64;
         match effort.flops {
@@ -133,14 +151,9 @@ fn random<T: Precision>(arguments: &Arguments, side: usize, trace: Option<Trace>
             _ => writeln!(out, "SPE {spe:>2}: {gflops:>7.2} GFLOPS, for {:.1?}", effort.time),
         }?;
     }
-    let cores = runtime.spes().min(runtime.cores());
-    let (gflops, all) = (outcome.gflops, peak * cores as f64);
+    let (gflops, share) = (outcome.gflops, 100.0 * outcome.gflops / (peak * cores as f64));
     writeln!(out, "Total:  {gflops:>7.2} GFLOPS, as the caller timed it")?;
-    writeln!(
-        out,
-        "That is {:.1}% of this host's measured peak, {cores} × {peak:.1} GFLOPS.",
-        100.0 * gflops / all
-    )?;
+    writeln!(out, "That is {share:.1}% of {whose} peak, {cores} × {peak:.1} GFLOPS.")?;
     if arguments.verify {
         exercise.verify()?;
         writeln!(out, "Verified: the result is exact.")?;

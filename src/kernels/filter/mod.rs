@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::gains::aligned;
-use super::line::{Line, Small};
+use super::line::Line;
 use super::planner::by_count;
 use super::points::Points;
 use super::schedule::{Batch, Host, Schedule};
@@ -47,16 +47,13 @@ fn line<T: Real>(
     if len > LOCAL_STORE_BYTES / size_of::<[T; 2]>() {
         return Ok(None);
     }
-    let is_chain = !is_real && len.is_power_of_two() && len >= chain::MIN_LEN;
-    let lines = match is_real {
-        true => real::lines(len, host)?,
-        false if is_chain && len > Small::<T>::MAX_LEN => None,
-        false => fitting(len, host.count, host)?.map(|line| [line.clone(), line]),
-    };
-    // Only code that stays in the registers beats the chain.
-    if is_chain && lines.as_ref().is_none_or(|[line, _]| line.small().is_none()) {
+    if !is_real && len.is_power_of_two() && len >= chain::MIN_LEN {
         return Ok(Some(Arc::new(Fused::new(len, response, host.simd)?)));
     }
+    let lines = match is_real {
+        true => real::lines(len, host)?,
+        false => fitting(len, host.count, host)?.map(|line| [line.clone(), line]),
+    };
     let (response, simd) = (response.clone(), host.simd);
     Ok(lines.map(|lines| Arc::new(Ordered { lines, is_real, response, simd }) as _))
 }

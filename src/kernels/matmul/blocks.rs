@@ -171,9 +171,10 @@ pub unsafe fn program<T: Real>(spe: &Spe, simd: Simd, product: &Product<T>) -> R
                 let (a, b) = (a.wait(&step.a), b.wait(&step.b));
                 let blocks = Product { a, b, beta, c: c.wait(&step.c), ..*product };
                 let size = blocks.shape().iter().product();
-                let stage = spe.stage("multiply", size);
-                multiply_alone(simd, &blocks, &raw mut *scratch);
-                drop(stage);
+                let kind = (blocks.shape(), terms.start == 0);
+                spe.compute::<T>(("multiply", size), kind, |recorded| {
+                    multiply_alone(recorded.unwrap_or(simd), &blocks, &raw mut *scratch)
+                });
                 done += size as u64;
                 if terms.end == shape[2] {
                     c.put(&step.c)?;

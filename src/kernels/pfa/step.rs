@@ -136,20 +136,28 @@ impl<T: Real> Step<T> {
             (arrivals.next().transpose()?, [const { None }; PARTS], 0);
         while let Some((traces, _, arriving)) = next {
             let (source, size) = (arriving.wait(), traces.len() * len);
-            let stage =
-                spe.stage(if let Form::Rows = self.from.1 { "vectorize" } else { "unpack" }, size);
+            let name = if let Form::Rows = self.from.1 { "vectorize" } else { "unpack" };
+            let (count, from) = (traces.len(), source.rows);
             // SAFETY: the module's contract, here and below.
-            unsafe { program.unpack(self.from.1, source.rows, traces.len(), strip.start()) };
-            drop((stage, source));
+            unsafe {
+                spe.compute::<T>((name, size), self.name, |_| {
+                    program.unpack(self.from.1, from, count, strip.start())
+                });
+            }
+            drop(source);
             next = arrivals.next().transpose()?;
             if self.transforms {
-                let (_stage, mut ahead) = (spe.stage(self.name, size), Prefetch::default());
+                let mut ahead = Prefetch::default();
                 if spe.bus() == Bus::Direct {
                     next.iter().for_each(|(_, source, _)| source.prefetch(&mut ahead));
                     self.window(self.to, len, &traces, &(0..len)).prefetch(&mut ahead);
                 }
                 // SAFETY: as above.
-                unsafe { program.transform(traces.len(), strip.start(), &mut ahead) };
+                unsafe {
+                    spe.compute::<T>((self.name, size), (), |_| {
+                        program.transform(count, strip.start(), &mut ahead)
+                    });
+                }
             }
             for start in (0..len).step_by(Self::quarter(len, self.width)) {
                 let points = start..len.min(start + Self::quarter(len, self.width));
@@ -164,13 +172,13 @@ impl<T: Real> Step<T> {
                     }
                 };
                 let name = if let Form::Tiles(_) = self.to.1 { "transpose" } else { "scalarize" };
-                let (stage, to) = (
-                    spe.stage(name, traces.len() * points.len()),
-                    Output { rows: target.rows, scale: self.scale },
-                );
+                let to = Output { rows: target.rows, scale: self.scale };
                 // SAFETY: as above.
-                unsafe { program.pack(strip.start(), traces.len(), points, self.to.1, to) };
-                drop(stage);
+                unsafe {
+                    spe.compute::<T>((name, count * points.len()), (self.name, count), |_| {
+                        program.pack(strip.start(), count, points.clone(), self.to.1, to)
+                    });
+                }
                 leaving[turn % PARTS] = Some(target.commit(Tag::new(turn % PARTS)));
                 turn += 1;
             }

@@ -1,13 +1,12 @@
 //! Partition: dealing the input out into sub-problems.
 
-use std::array::from_fn;
-
 use super::Pfftc;
 use crate::eib::Prefetch;
 use crate::kernels::butterfly::dft;
 use crate::kernels::lanes::Elements;
 use crate::kernels::points::Rows;
-use crate::simd::{Portable, Real, Vector};
+use crate::kernels::transpose::transposed;
+use crate::simd::{Real, Simd, Vector, WithVector};
 
 impl<V: Vector, const P: usize> Pfftc<V, P> {
     /// Partitions a strip of `len` rows. `P` neighbouring points belong to `P` sub-problems, so this
@@ -43,29 +42,66 @@ impl<V: Vector, const P: usize> Pfftc<V, P> {
 /// The thesis's explicit partition, of real or of imaginary parts: one pass that deals the values
 /// in `block` out to `hands` in turn. With a `width` of 2 the values are interleaved, and only
 /// number `part` of each pair is dealt.
-pub fn deal<T: Real>(block: &[T], width: usize, part: usize, hands: &mut [&mut [T]]) {
-    match (width, part) {
-        (1, _) => deal_with(block.as_chunks::<4>().0, hands, |&x| Portable(x)),
-        (_, 0) => deal_with(block.as_chunks::<8>().0, hands, |x| Portable(from_fn(|i| x[2 * i]))),
-        _ => deal_with(block.as_chunks::<8>().0, hands, |x| Portable(from_fn(|i| x[2 * i + 1]))),
+pub fn deal<T: Real>(
+    block: &[T],
+    (width, part): (usize, usize),
+    hands: &mut [&mut [T]],
+    simd: Simd,
+) {
+    struct Deal<'a, 'b, T>(&'a [T], (usize, usize), &'a mut [&'b mut [T]]);
+
+    impl<T: Real> WithVector<T> for Deal<'_, '_, T> {
+        type Output = ();
+
+        unsafe fn run<V: Vector<Real = T>>(self) {
+            let Self(block, kind, hands) = self;
+            if const { V::LANES != 4 } {
+                unreachable!("it asks for four lanes");
+            }
+            // SAFETY: the caller's promise.
+            unsafe {
+                V::enter(
+                    #[inline(always)]
+                    move || match kind {
+                        (1, _) => deal_with::<V, 4, 0>(block, hands),
+                        (_, 0) => deal_with::<V, 8, 0>(block, hands),
+                        _ => deal_with::<V, 8, 1>(block, hands),
+                    },
+                );
+            }
+        }
     }
+
+    simd.with_vector(4, Deal(block, (width, part), hands));
 }
 
-/// Deals four rounds to four hands at a time, which is a 4×4 transpose.
-fn deal_with<T: Real, Quad>(
-    quads: &[Quad],
-    hands: &mut [&mut [T]],
-    load: impl Fn(&Quad) -> Portable<T, 4>,
+/// Deals four rounds to four hands at a time, which is a 4×4 transpose. Four values take `REALS` of the block.
+#[inline(always)]
+unsafe fn deal_with<V: Vector, const REALS: usize, const PART: usize>(
+    block: &[V::Real],
+    hands: &mut [&mut [V::Real]],
 ) {
-    let round = hands.len() / 4;
+    let (quads, round) = (block.as_chunks::<REALS>().0, hands.len() / 4);
     for (group, hands) in hands.as_chunks_mut::<4>().0.iter_mut().enumerate() {
         let [h0, h1, h2, h3] = hands.each_mut().map(|hand| hand.as_chunks_mut::<4>().0);
         let places = h0.iter_mut().zip(h1).zip(h2).zip(h3);
         for (rounds, (((h0, h1), h2), h3)) in quads.chunks_exact(4 * round).zip(places) {
-            let [a, b, c, d] = from_fn(|i| load(&rounds[i * round + group]));
-            let ([a, c], [b, d]) = (a.zip(c), b.zip(d));
-            let ([a, b], [c, d]) = (a.zip(b), c.zip(d));
-            (*h0, *h1, *h2, *h3) = (a.0, b.0, c.0, d.0);
+            // SAFETY: the CPU has the instructions, a vector has four lanes, and each chunk holds what is read or written.
+            unsafe {
+                let dealt = transposed(
+                    #[inline(always)]
+                    |i| {
+                        let from = rounds[V::lane_of(i) * round + group].as_ptr();
+                        match REALS {
+                            4 => V::load(from),
+                            _ => V::load(from).unzip(V::load(from.add(4)))[PART].to_memory_order(),
+                        }
+                    },
+                );
+                for (hand, values) in [h0, h1, h2, h3].into_iter().zip(dealt) {
+                    values.store(hand.as_mut_ptr());
+                }
+            }
         }
     }
 }

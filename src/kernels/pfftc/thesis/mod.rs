@@ -31,6 +31,7 @@ pub struct Thesis<T> {
 struct Tables<T> {
     n: usize,
     partitions: usize,
+    simd: Simd,
     solver: Arc<dyn Kernel<T>>,
     combiner: Box<dyn Butterflies<T>>,
 }
@@ -67,7 +68,7 @@ impl<T: Real> Thesis<T> {
         Self::check(n, partitions)?;
         let (solver, combiner) =
             (kernel(n / partitions, false, simd), butterflies::plan(n, partitions, simd));
-        Self::with_tables(Arc::new(Tables { n, partitions, solver, combiner }), runtime)
+        Self::with_tables(Arc::new(Tables { n, partitions, simd, solver, combiner }), runtime)
     }
 
     fn with_tables(tables: Arc<Tables<T>>, runtime: Option<&Runtime>) -> Result<Self> {

@@ -96,12 +96,20 @@ impl<'a, T: Real> Stages<'a, '_, '_, T> {
             // SAFETY: the module's contract.
             next = unsafe { self.fetch_block(problem, block + 1) }?;
             let (tile, dealt) = (arriving.wait(), len / self.blocks());
-            let _stage = spe.stage("partition", dealt * partitions);
-            let mut rows = forwarded.chunks_mut(len).chain(kept.chunks_mut(len));
-            let mut hands: [&mut [T]; 16] = std::array::from_fn(|_| {
-                rows.next().map_or(&mut [][..], |row| &mut row[block * dealt..][..dealt])
-            });
-            deal(tile.row(0), layout.width(), part, &mut hands[..partitions]);
+            let deal = |_| {
+                let mut rows = forwarded.chunks_mut(len).chain(kept.chunks_mut(len));
+                let mut hands: [&mut [T]; 16] = std::array::from_fn(|_| {
+                    rows.next().map_or(&mut [][..], |row| &mut row[block * dealt..][..dealt])
+                });
+                deal(
+                    tile.row(0),
+                    (layout.width(), part),
+                    &mut hands[..partitions],
+                    self.tables.simd,
+                );
+            };
+            // SAFETY: it borrows the buffers only while it runs.
+            unsafe { spe.compute::<T>(("partition", dealt * partitions), (), deal) };
         }
         drop(kept);
         let _leaving =
@@ -133,12 +141,14 @@ impl<'a, T: Real> Stages<'a, '_, '_, T> {
                 )?;
             }
             let buffer = current.wait();
-            let stage = spe.stage("solve", len);
             let points = Points::split(buffer.start(), buffer.start().wrapping_add(len));
             let batch = Batch::in_place(points, 1, len);
             // SAFETY: the buffer holds one sub-problem, and the scratch one grid.
-            unsafe { solver.transform(&batch, scratch.start(), &mut Prefetch::default()) };
-            drop(stage);
+            unsafe {
+                spe.compute::<T>(("solve", len), (), |_| {
+                    solver.transform(&batch, scratch.start(), &mut Prefetch::default())
+                });
+            }
             let combiners = places.iter().filter(|to| !to.columns.is_empty());
             let shares = [0, 1].into_iter().flat_map(|part| {
                 combiners.clone().map(move |to| to.solutions.part(2 * sub + part))
@@ -172,14 +182,15 @@ impl<'a, T: Real> Stages<'a, '_, '_, T> {
                 };
                 // SAFETY: the module's contract, and no two SPEs have the same columns.
                 let target = unsafe { window.write(spe) }?;
-                let stage = spe.stage("combine", window.rows * window.len);
+                let to = Output { rows: target.rows, scale: batch.scale };
                 let from =
                     Rows { start: from.offset(start - own.columns.start), stride: 2 * columns };
                 // SAFETY: both hold the band's columns of every sub-problem.
                 unsafe {
-                    combiner.run(band, from, Output { rows: target.rows, scale: batch.scale })
-                };
-                drop(stage);
+                    spe.compute::<T>(("combine", window.rows * window.len), (), |_| {
+                        combiner.run(band.clone(), from, to)
+                    });
+                }
                 last = turn % 2;
                 _leaving = Some(target.commit(RESULTS[last]));
             }

@@ -1,0 +1,156 @@
+//! A job's script in the terms of one machine: stages have times, and barriers are their signals.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::bus::Order;
+use super::machine::{Barrier, Model, check_time};
+use super::recording::Recording;
+use crate::eib::{Tag, Tags};
+use crate::spe::{Event, Inbox, Scene};
+use crate::{Error, Result};
+
+pub enum Act {
+    Enter(&'static str),
+    Compute(f64),
+    Leave(&'static str, usize),
+    Issue(Order),
+    All(Tags),
+    Any(Tags),
+    Receive(Vec<usize>, &'static str),
+}
+
+pub struct Stagehand<'a> {
+    pub model: &'a Model,
+    pub recording: &'a Recording,
+    /// The stages that have work which the simulator did not see.
+    pub inexact: BTreeSet<&'static str>,
+}
+
+/// The acts of one SPE or the PPE, as they are made.
+struct Part<'a> {
+    model: &'a Model,
+    scene: &'a Scene,
+    /// The number of each barrier signal, by its round, its sender and its receiver.
+    signals: &'a mut HashMap<[usize; 3], usize>,
+    id: usize,
+    acts: Vec<Act>,
+    round: usize,
+    /// If it has arrived and not passed: whether it signalled itself.
+    arrival: Option<bool>,
+}
+
+impl Stagehand<'_> {
+    /// The acts of each SPE and then those of the PPE, and the number of their messages.
+    pub fn acts(&mut self, scene: &Scene) -> Result<(Vec<Vec<Act>>, usize)> {
+        let (model, mut signals, mut all) = (self.model, HashMap::new(), Vec::new());
+        let arrivals =
+            |events: &Vec<_>| events.iter().filter(|it| matches!(it, Event::Arrive(_))).count();
+        let rounds = scene.spes.iter().map(arrivals).min();
+        for (id, events) in scene.spes.iter().chain([&scene.ppe]).enumerate() {
+            let signals = &mut signals;
+            let (mut part, mut kernel) = (
+                Part { model, scene, signals, id, acts: Vec::new(), round: 0, arrival: None },
+                None,
+            );
+            for event in events {
+                match *event {
+                    Event::Enter(name) => part.acts.push(Act::Enter(name)),
+                    Event::Kernel(number) => kernel = Some(number),
+                    Event::Leave(name, size) => {
+                        let time = self.cycles(name, size, kernel.take())? / model.clock;
+                        check_time(time)?;
+                        part.acts.extend([Act::Compute(time), Act::Leave(name, size)]);
+                    }
+                    Event::Copy { tag, route, rows, row_bytes } => {
+                        part.acts.push(Act::Issue(Order::Copy { tag, route, rows, row_bytes }));
+                    }
+                    Event::All(tags) => part.acts.push(Act::All(tags)),
+                    Event::Any(tags) => part.acts.push(Act::Any(tags)),
+                    Event::Send { message, to, after } => {
+                        let peer = match to {
+                            Inbox::Register(peer, _) | Inbox::Inbound(peer) => Some(peer),
+                            Inbox::Outbound(_) => None,
+                        };
+                        part.acts.push(Act::Issue(Order::Message { message, peer, after }));
+                    }
+                    Event::Receive { ref messages, on } => {
+                        part.acts.push(Act::Receive(messages.clone(), on))
+                    }
+                    Event::Arrive(ref after) => part.arrive(after),
+                    Event::Pass => part.pass(),
+                }
+            }
+            // In a tree, the others need it to relay.
+            if model.barrier == Barrier::Tree && Some(part.round) <= rounds {
+                part.pass();
+            }
+            part.acts.push(Act::All(Tags::ALL));
+            all.push(part.acts);
+        }
+        Ok((all, scene.messages + signals.len()))
+    }
+
+    fn cycles(&mut self, stage: &'static str, size: usize, kernel: Option<usize>) -> Result<f64> {
+        let simulated = || {
+            let (cycles, is_exact) = self.recording.cycles(kernel?);
+            self.inexact.extend((!is_exact).then_some(stage));
+            Some(cycles as f64)
+        };
+        self.model.price(stage, size).or_else(simulated).ok_or(Error::Unpriced { stage })
+    }
+}
+
+impl Part<'_> {
+    fn signal(&mut self, from: usize, to: usize) -> usize {
+        let next = self.scene.messages + self.signals.len();
+        *self.signals.entry([self.round, from, to]).or_insert(next)
+    }
+
+    fn send(&mut self, peer: usize, after: Option<Tag>) {
+        let message = self.signal(self.id, peer);
+        self.acts.push(Act::Issue(Order::Message { message, peer: Some(peer), after }));
+    }
+
+    fn receive(&mut self, peers: impl Iterator<Item = usize>) {
+        let messages = peers.map(|peer| self.signal(peer, self.id)).collect();
+        self.acts.push(Act::Receive(messages, "barrier"));
+    }
+
+    fn children(&self) -> std::ops::Range<usize> {
+        2 * self.id + 1..self.scene.spes.len().min(2 * self.id + 3)
+    }
+
+    fn parent(&self) -> Option<usize> {
+        self.id.checked_sub(1).map(|id| id / 2)
+    }
+
+    fn arrive(&mut self, after: &[Option<Tag>]) {
+        let (id, to_itself) = (self.id, after[self.id].is_some());
+        (self.round, self.arrival) = (self.round + 1, Some(to_itself));
+        if self.model.barrier == Barrier::Signal {
+            let peers = (id + 1..after.len()).chain(0..id + usize::from(to_itself));
+            return peers.for_each(|peer| self.send(peer, after[peer]));
+        }
+        self.acts
+            .push(Act::All(after.iter().flatten().fold(Tags::default(), |all, &tag| all | tag)));
+        if let Some(parent) = self.parent().filter(|_| self.children().is_empty()) {
+            self.send(parent, None);
+        }
+    }
+
+    fn pass(&mut self) {
+        let (id, Some(to_itself)) = (self.id, self.arrival.take()) else { return };
+        if self.model.barrier == Barrier::Signal {
+            return self
+                .receive((0..self.scene.spes.len()).filter(|&peer| peer != id || to_itself));
+        }
+        self.receive(self.children());
+        if let Some(parent) = self.parent() {
+            if !self.children().is_empty() {
+                self.send(parent, None);
+            }
+            self.receive([parent].into_iter());
+        }
+        self.children().for_each(|child| self.send(child, None));
+    }
+}
