@@ -12,8 +12,8 @@ const BLOCKS: usize = 10;
 /// Round numbers: a block takes 1,000 ns and lands 100 later, and a unit of work is a nanosecond.
 fn plain() -> Model {
     let mut model = Model::qs20().stage("work", |size| size as f64);
-    (model.clock, model.issue, model.latency, model.snoop, model.signal, model.mail) =
-        (1.0, 0.0, 100.0, 0.0, 50.0, 0.0);
+    (model.clock, model.issue, model.latency, model.signal, model.mail) =
+        (1.0, 0.0, 100.0, 50.0, 0.0);
     (model.port, model.to_memory, model.memory) = (16.0, [16.0; 2], [16.0; 3]);
     model
 }
@@ -129,6 +129,38 @@ fn a_signal_follows_its_tag_and_mail_goes_through_the_ppe() {
     ran.unwrap();
     model.mail = 7.0;
     expect(&model, &recorder.take(), 7 + 1100 + 50 + 7 + 7 + 700 + 7);
+}
+
+#[test]
+fn a_mailbox_holds_four_words_in_the_order_of_their_arrival() {
+    let full = record(2, |spe| {
+        work(spe, 1000 * spe.id());
+        (0..5).try_for_each(|_| {
+            if spe.id() == 0 { spe.send_mail(1, 0) } else { spe.read_mail().map(drop) }
+        })?;
+        work(spe, 1000 * (1 - spe.id()));
+        Ok(())
+    });
+    expect(&plain(), &full, 2000);
+    // Here the word that is late on the Cell comes first.
+    let crossed = record(3, |spe| match spe.id() {
+        0 => (0..2).try_for_each(|_| spe.read_mail().map(|_| work(spe, 1000))),
+        id => {
+            std::thread::sleep(std::time::Duration::from_millis(20 * (id as u64 - 1)));
+            work(spe, 1000 * (2 - id));
+            spe.send_mail(0, 0)
+        }
+    });
+    expect(&plain(), &crossed, 2050);
+}
+
+#[test]
+fn an_arrival_may_poll() {
+    let polls = record(2, |spe| {
+        spe.arrive_with(|_| spe.poll_tags(Tag::new(0)).is_empty().then_some(Tag::new(0)))?;
+        spe.wait_barrier()
+    });
+    expect(&plain(), &polls, 50);
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use cellrt::model::{Kernel, Model, Recorder, Tuning, tutorial};
 use cellrt::{
     Bins, Complex, Fft, Filter, LOCAL_STORE_BYTES, MatMut, MatRef, Matmul, RealFft, Runtime,
@@ -45,6 +47,7 @@ fn the_papers_kernels_keep_their_values_under_every_tuning_and_fit() {
         transform::<f32>(Fft::new([240, 1144]).unwrap(), 1, 1, |fft| fft.steps_with_width(2, 4)),
         transform::<f32>(Fft::new([72, 28]).unwrap(), 1, 1, |fft| fft.steps_with_width(3, 4)),
         product::<f32>([64; 3]),
+        product::<f32>([50, 1, 64]),
     ];
     for (kernel, bits) in
         all.concat().iter().flat_map(|kernel| (0..8).map(move |bits| (kernel, bits)))
@@ -55,7 +58,7 @@ fn the_papers_kernels_keep_their_values_under_every_tuning_and_fit() {
             fetch: bits & 4 != 0,
         });
         assert!(
-            program.is_exact && program.code_bytes < LOCAL_STORE_BYTES / 4,
+            program.is_exact && program.fits() && program.code_bytes < LOCAL_STORE_BYTES / 4,
             "{kernel:?} {bits}: {program:?}"
         );
     }
@@ -100,17 +103,22 @@ fn the_tutorial_s_lessons_hold() {
     // Two loads and a store for four elements, all in the odd pipe.
     assert!((3 * 256..4 * 256).contains(&saxpy.cycles), "{saxpy:?}");
     assert!(["rotqby", "cwd", "shufb"].iter().all(|op| scalar.to_string().contains(op)));
+    assert_eq!(branch.to_string().matches("brnz").count(), 2);
     assert!(scalar.cycles > 10 * saxpy.cycles && select.cycles < branch.cycles);
 }
 
 #[test]
 fn work_that_no_back_end_sees_is_owned_up_to() {
     let (recorder, mut data) = (Recorder::new(2).unwrap(), noise::<f32>(256, 3));
-    let double =
-        |bins: Bins<f32>| bins.map(|_, z| if z.is_nan() { unreachable!() } else { 2.0 * z });
+    static SEEN: AtomicUsize = AtomicUsize::new(0);
+    let double = |bins: Bins<f32>| {
+        SEEN.fetch_add(bins.re.len(), Relaxed);
+        bins.map(|_, z| 2.0 * z);
+    };
     let before = data.clone();
     Filter::from_fn(256, double).unwrap().on(recorder.runtime()).apply_in_place(&mut data).unwrap();
     assert!(data.iter().zip(&before).all(|(new, old)| (new - 2.0 * old).norm() < 1e-5));
+    assert_eq!(SEEN.load(Relaxed), 256);
     let mut fft = RealFft::<f32>::new(512).unwrap().on(recorder.runtime());
     fft.forward(bytemuck::cast_slice(&before), &mut [Complex::ZERO; 257]).unwrap();
     let notes = Model::ps3().timeline(&recorder.take()).unwrap().1.remarks.concat();

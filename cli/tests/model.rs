@@ -36,6 +36,9 @@ fn the_model_meets_the_papers() {
         );
     }
     assert!((2..5).all(|size| column("ps3", 1)[size] > column("blade", 1)[size]));
+    // The two variants without conversion are nearly one program.
+    let [with, two, three] = [0, 1, 3].map(|variant| column("pfa", variant));
+    assert!((0..3).all(|size| three[size] < with[size].min(1.02 * two[size])));
     assert!(column("block", 1)[0] >= 97.0);
     assert!(
         column("barriers", 2)
@@ -79,7 +82,7 @@ fn a_modelled_product_is_verified_and_near_the_peak() {
     let runs = ["portable", ""].map(|simd| said(&folder, "matmul -m 512 -v --model qs20", simd));
     let [out, notes] = &runs[0];
     assert!(runs[0] == runs[1] && out.contains("Verified") && out.contains("16 × 25.6"), "{out}");
-    assert!(out.contains("SPE 15:   24.") && notes.contains("transfers hidden"), "{out}{notes}");
+    assert!(out.contains("SPE 15:   23.") && notes.contains("transfers hidden"), "{out}{notes}");
     folder.refuses(&mut folder.command("matmul -m 64 -s 7 --model ps3"), "from 1 to 6");
     folder
         .refuses(&mut folder.command("matmul -m 64 --bus dma --model ps3"), "cannot be used with");

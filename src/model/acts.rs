@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::bus::Order;
 use super::machine::{Barrier, Model, check_time};
-use super::recording::Recording;
+use super::recording::{Price, Recording};
 use crate::eib::{Tag, Tags};
-use crate::spe::{Event, Inbox, Scene};
+use crate::spe::{DEPTHS, Event, Inbox, Scene};
 use crate::{Error, Result};
 
 pub enum Act {
@@ -16,14 +16,18 @@ pub enum Act {
     Issue(Order),
     All(Tags),
     Any(Tags),
+    /// A wait for messages that are each sent once.
     Receive(Vec<usize>, &'static str),
+    /// A wait for room in a mailbox of some depth, and for a word in it. All its words have one message's number.
+    Reserve(usize, usize),
+    Collect(usize),
 }
 
 pub struct Stagehand<'a> {
     pub model: &'a Model,
     pub recording: &'a Recording,
-    /// The stages that have work which the simulator did not see.
-    pub inexact: BTreeSet<&'static str>,
+    /// What limits the meaning of some stages' times.
+    pub remarks: BTreeSet<String>,
 }
 
 /// The acts of one SPE or the PPE, as they are made.
@@ -66,16 +70,22 @@ impl Stagehand<'_> {
                     }
                     Event::All(tags) => part.acts.push(Act::All(tags)),
                     Event::Any(tags) => part.acts.push(Act::Any(tags)),
-                    Event::Send { message, to, after } => {
-                        let peer = match to {
-                            Inbox::Register(peer, _) | Inbox::Inbound(peer) => Some(peer),
-                            Inbox::Outbound(_) => None,
-                        };
-                        part.acts.push(Act::Issue(Order::Message { message, peer, after }));
+                    Event::Signal { message, peer, after } => {
+                        part.acts.push(Act::Issue(Order::Message {
+                            message,
+                            peer: Some(peer),
+                            after,
+                        }));
                     }
-                    Event::Receive { ref messages, on } => {
-                        part.acts.push(Act::Receive(messages.clone(), on))
+                    Event::Read(ref messages) => {
+                        part.acts.push(Act::Receive(messages.clone(), "signal"))
                     }
+                    Event::Post(to) => {
+                        let (message, peer) = part.mailbox(to);
+                        part.acts.push(Act::Reserve(message, DEPTHS[usize::from(peer.is_none())]));
+                        part.acts.push(Act::Issue(Order::Message { message, peer, after: None }));
+                    }
+                    Event::Collect(from) => part.acts.push(Act::Collect(part.mailbox(from).0)),
                     Event::Arrive(ref after) => part.arrive(after),
                     Event::Pass => part.pass(),
                 }
@@ -87,13 +97,22 @@ impl Stagehand<'_> {
             part.acts.push(Act::All(Tags::ALL));
             all.push(part.acts);
         }
-        Ok((all, scene.messages + signals.len()))
+        Ok((all, scene.messages + 2 * scene.spes.len() + signals.len()))
     }
 
     fn cycles(&mut self, stage: &'static str, size: usize, kernel: Option<usize>) -> Result<f64> {
         let simulated = || {
-            let (cycles, is_exact) = self.recording.cycles(kernel?);
-            self.inexact.extend((!is_exact).then_some(stage));
+            let Price { cycles, is_exact, fits } = self.recording.price(kernel?);
+            if !is_exact {
+                self.remarks.insert(format!(
+                    "The scalar arithmetic and closures of the stage {stage} take no time here."
+                ));
+            }
+            if !fits {
+                self.remarks.insert(format!(
+                    "With its code and tables, the stage {stage} would not fit in a local store."
+                ));
+            }
             Some(cycles as f64)
         };
         self.model.price(stage, size).or_else(simulated).ok_or(Error::Unpriced { stage })
@@ -101,8 +120,17 @@ impl Stagehand<'_> {
 }
 
 impl Part<'_> {
+    /// Its number among the messages, and the SPE that reads it.
+    fn mailbox(&self, inbox: Inbox) -> (usize, Option<usize>) {
+        match inbox {
+            Inbox::Inbound(spe) => (self.scene.messages + 2 * spe, Some(spe)),
+            Inbox::Outbound(spe) => (self.scene.messages + 2 * spe + 1, None),
+            Inbox::Register(..) => unreachable!("that is no mailbox"),
+        }
+    }
+
     fn signal(&mut self, from: usize, to: usize) -> usize {
-        let next = self.scene.messages + self.signals.len();
+        let next = self.scene.messages + 2 * self.scene.spes.len() + self.signals.len();
         *self.signals.entry([self.round, from, to]).or_insert(next)
     }
 

@@ -190,8 +190,7 @@ impl<'a> Bus<'a> {
                     Phase::Flowing { bytes: bytes * (until - then) / (until - now), until }
                 } else {
                     Link::of(actor, route).for_each(|link| self.users[link.index()] -= 1);
-                    let snoop = if route.peer.is_none() { self.model.snoop } else { 0.0 };
-                    Phase::Landing { until: then + self.model.latency + snoop }
+                    Phase::Landing { until: then + self.model.latency }
                 };
             }
             let landed = queue

@@ -44,8 +44,6 @@ pub struct Model {
     pub issue: f64,
     /// What a transfer takes beyond the time of its bytes.
     pub latency: f64,
-    /// What one with main memory takes beyond that.
-    pub snoop: f64,
     /// A signal or a word of mail between SPEs.
     pub signal: f64,
     /// A word of mail to the PPE or from it. One starts each job, and one ends it.
@@ -56,7 +54,8 @@ pub struct Model {
 }
 
 impl Model {
-    /// The PlayStation 3, as the appendix of Shaffer's thesis measured it. `issue` is fitted, to the blade.
+    /// The PlayStation 3, as the appendix of Shaffer's thesis measured it. `issue`, `latency` and `rings` are from Kistler,
+    /// Perrone and Petrini, IEEE Micro 26(3). Nothing is fitted.
     pub fn ps3() -> Self {
         Self {
             name: "PS3".into(),
@@ -66,9 +65,8 @@ impl Model {
             to_memory: [13.9, 22.2],
             memory: [24.9, 24.3, 21.3],
             rings: 200.0,
-            issue: 10.0,
+            issue: 4.0,
             latency: 100.0,
-            snoop: 0.0,
             signal: 64.0,
             mail: 129.0,
             barrier: Barrier::Signal,
@@ -76,9 +74,9 @@ impl Model {
         }
     }
 
-    /// IBM's QS20 blade: two chips, each of which asks the other's caches before it uses memory. `snoop` is fitted.
+    /// IBM's QS20 blade: two such chips, with all their SPEs.
     pub fn qs20() -> Self {
-        Self { name: "QS20".into(), spes: 16, snoop: 200.0, ..Self::ps3() }
+        Self { name: "QS20".into(), spes: 16, ..Self::ps3() }
     }
 
     /// Gives the [stages](crate::Spe::stage) of this name their cycles, from their size. Each of yours needs that,
@@ -103,8 +101,7 @@ impl Model {
         if let Some(got) = rates.find(|rate| !(Throttle::MIN..f64::INFINITY).contains(rate)) {
             return Err(Error::Bandwidth { got });
         }
-        let times =
-            [1.0 / self.clock, self.issue, self.latency, self.snoop, self.signal, self.mail];
+        let times = [1.0 / self.clock, self.issue, self.latency, self.signal, self.mail];
         times.into_iter().try_for_each(check_time)
     }
 }

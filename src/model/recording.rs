@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use super::{Kernel, Program, Tuning};
+use super::{Kernel, Tuning};
 use crate::spe::{Event, Scene, Taped};
 use crate::{Result, Runtime};
 
@@ -41,7 +41,7 @@ impl Recorder {
     /// The jobs that have succeeded since the last call. Until then they take some 40 bytes for each command and wait.
     pub fn take(&self) -> Recording {
         let (scenes, kernels) = self.0.take_script();
-        Recording { cycles: vec![OnceLock::new(); kernels.len()], scenes, kernels }
+        Recording { prices: vec![OnceLock::new(); kernels.len()], scenes, kernels }
     }
 }
 
@@ -50,7 +50,15 @@ pub struct Recording {
     pub(super) scenes: Vec<Scene>,
     kernels: Vec<Arc<Taped>>,
     /// Each kernel is compiled when a model first asks for its cycles.
-    cycles: Vec<OnceLock<(u64, bool)>>,
+    prices: Vec<OnceLock<Price>>,
+}
+
+/// What a replay needs of a [`Program`](super::Program).
+#[derive(Clone, Copy)]
+pub struct Price {
+    pub cycles: u64,
+    pub is_exact: bool,
+    pub fits: bool,
 }
 
 impl Recording {
@@ -66,12 +74,10 @@ impl Recording {
         })
     }
 
-    /// A kernel's cycles, and whether they are those of all its work.
-    pub(super) fn cycles(&self, kernel: usize) -> (u64, bool) {
-        let taped = &self.kernels[kernel];
-        *self.cycles[kernel].get_or_init(|| {
-            let Program { cycles, is_exact, .. } = Kernel::new(taped.clone()).compile(Tuning::ALL);
-            (cycles, is_exact)
+    pub(super) fn price(&self, kernel: usize) -> Price {
+        *self.prices[kernel].get_or_init(|| {
+            let program = Kernel::new(self.kernels[kernel].clone()).compile(Tuning::ALL);
+            Price { cycles: program.cycles, is_exact: program.is_exact, fits: program.fits() }
         })
     }
 }

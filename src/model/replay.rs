@@ -35,30 +35,34 @@ impl Model {
 
     fn replay(&self, recording: &Recording, capacity: usize) -> Result<(Times, Timeline)> {
         self.check()?;
-        let mut stagehand = Stagehand { model: self, recording, inexact: Default::default() };
+        let mut stagehand = Stagehand { model: self, recording, remarks: Default::default() };
         let (mut times, mut log) =
             (Times::default(), Log { timeline: Timeline::default(), capacity });
         for scene in &recording.scenes {
             let spes = scene.spes.len();
             Error::check_range("the number of SPEs in a job on this model", 1, self.spes, spes)?;
             let ((acts, messages), start) = (stagehand.acts(scene)?, times.total + self.mail);
-            let (bus, arrived) = (Bus::new(self, spes), vec![false; messages]);
-            let ends =
-                Play { model: self, spes, now: start, bus, arrived, log: &mut log }.run(&acts)?;
+            let (bus, counts) = (Bus::new(self, spes), vec![Count::default(); messages]);
+            let ends = Play {
+                model: self,
+                spes,
+                now: start,
+                bus,
+                counts,
+                has_made_room: false,
+                log: &mut log,
+            }
+            .run(&acts)?;
             times.spes.resize(times.spes.len().max(spes), 0.0);
             times.spes.iter_mut().zip(&ends[..spes]).for_each(|(sum, end)| *sum += end - start);
             let heard = ends[..spes].iter().map(|end| end + self.mail);
             times.total = heard.fold(ends[spes], f64::max);
         }
-        let remarks = &mut log.timeline.remarks;
-        remarks.push(format!("Modelled on a {}, and not measured.", self.name));
-        if recording.scenes.len() > 1 {
-            remarks.push("What the PPE does between jobs takes no time here.".into());
-        }
-        let unseen = |stage| {
-            format!("The scalar arithmetic and closures of the stage {stage} take no time here.")
-        };
-        remarks.extend(stagehand.inexact.into_iter().map(unseen));
+        let label = format!(
+            "Modelled on a {}, and not measured. The PPE's own work takes no time here.",
+            self.name
+        );
+        log.timeline.remarks = [label].into_iter().chain(stagehand.remarks).collect();
         Ok((times, log.timeline))
     }
 }
@@ -104,13 +108,22 @@ struct Actor<'a> {
     ended: Option<f64>,
 }
 
+/// The words of a message that have arrived and are unread, and those that have a place in a mailbox.
+#[derive(Clone, Copy, Default)]
+struct Count {
+    arrived: usize,
+    placed: usize,
+}
+
 struct Play<'a> {
     model: &'a Model,
     spes: usize,
     now: f64,
     bus: Bus<'a>,
     /// By the numbers of the messages.
-    arrived: Vec<bool>,
+    counts: Vec<Count>,
+    /// Whether an actor that has had its turn might go on now.
+    has_made_room: bool,
     log: &'a mut Log,
 }
 
@@ -128,13 +141,16 @@ impl Play<'_> {
                     self.note(actor.id, (Kind::Job, "job"), start, &[]);
                 }
             }
+            if std::mem::take(&mut self.has_made_room) {
+                continue;
+            }
             let Some(spe) = actors.iter().position(|it| it.ended.is_none()) else {
                 return Ok(actors.iter().filter_map(|it| it.ended).collect());
             };
             let busy = actors.iter().map(|it| it.free).filter(|&free| free > self.now);
             let (then, mut landed) = (busy.fold(self.bus.plan(self.now), f64::min), Vec::new());
             if then.is_infinite() {
-                return Err(Error::Deserted { spe, on: "barrier" });
+                return Err(Error::Deserted { spe, on: "barrier or mailbox" });
             }
             let now = std::mem::replace(&mut self.now, then);
             self.bus.advance([now, then], |actor, command| landed.push((actor, command)));
@@ -152,8 +168,10 @@ impl Play<'_> {
             Act::All(tags) => (self.bus.idle(id, tags) == tags, tags),
             Act::Any(tags) => (tags.is_empty() || !self.bus.idle(id, tags).is_empty(), tags),
             Act::Receive(ref messages, _) => {
-                (messages.iter().all(|&it| self.arrived[it]), Tags::default())
+                (messages.iter().all(|&it| self.counts[it].arrived > 0), Tags::default())
             }
+            Act::Reserve(mailbox, depth) => (self.counts[mailbox].placed < depth, Tags::default()),
+            Act::Collect(mailbox) => (self.counts[mailbox].arrived > 0, Tags::default()),
             _ => (true, Tags::default()),
         };
         if !is_ready {
@@ -161,6 +179,9 @@ impl Play<'_> {
         }
         match act {
             _ if actor.free == now => {}
+            Act::Reserve(..) | Act::Collect(_) => {
+                self.note(id, (Kind::Wait, "mailbox wait"), actor.free, &[])
+            }
             Act::Receive(_, on) => {
                 self.note(id, (Kind::Wait, &format!("{on} wait")), actor.free, &[])
             }
@@ -188,6 +209,12 @@ impl Play<'_> {
                 self.bus.issue(id, order, now);
                 actor.free += self.model.issue;
             }
+            Act::Reserve(mailbox, _) => self.counts[mailbox].placed += 1,
+            Act::Collect(mailbox) => {
+                let Count { arrived, placed } = self.counts[mailbox];
+                self.counts[mailbox] = Count { arrived: arrived - 1, placed: placed - 1 };
+                self.has_made_room = true;
+            }
             Act::All(_) | Act::Any(_) | Act::Receive(..) => {}
         }
         true
@@ -209,7 +236,7 @@ impl Play<'_> {
                 );
             }
             Order::Message { message, peer, after } => {
-                self.arrived[message] = true;
+                self.counts[message].arrived += 1;
                 let details = [("peer", peer), ("tag", after.map(|tag| tag.id.into()))];
                 self.note(actor, (Kind::Signal, "signal"), issued, &details);
             }

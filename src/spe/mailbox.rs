@@ -11,6 +11,9 @@ use super::script::{Inbox, PPE};
 use crate::sync::{Doorbell, Spin};
 use crate::{Error, Result};
 
+/// The words that an inbound mailbox holds, and an outbound one.
+pub const DEPTHS: [usize; 2] = [4, 1];
+
 type Mailbox = (Sender<u32>, Receiver<u32>);
 
 pub struct Mailboxes {
@@ -26,8 +29,8 @@ impl Mailboxes {
     pub fn new(spes: usize) -> Self {
         let of_depth = |depth| (0..spes).map(|_| crossbeam_channel::bounded(depth)).collect();
         Self {
-            inbound: of_depth(4),
-            outbound: of_depth(1),
+            inbound: of_depth(DEPTHS[0]),
+            outbound: of_depth(DEPTHS[1]),
             waiters: 0.into(),
             ppe_present: false.into(),
         }

@@ -5,7 +5,7 @@
 
 #![cfg_attr(not(feature = "model"), allow(dead_code, reason = "only the model reads scripts"))]
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
 use parking_lot::{Mutex, MutexGuard};
 
@@ -32,16 +32,16 @@ pub enum Event {
     /// A wait for all of these tags, or for any.
     All(Tags),
     Any(Tags),
-    /// A message, by its number, that may be held behind a tag.
-    Send {
+    /// A signal, by its number, that may be held behind a tag; and a read of a register, with the signals that it took.
+    Signal {
         message: usize,
-        to: Inbox,
+        peer: usize,
         after: Option<Tag>,
     },
-    Receive {
-        messages: Vec<usize>,
-        on: &'static str,
-    },
+    Read(Vec<usize>),
+    /// A word into a mailbox, and out of it.
+    Post(Inbox),
+    Collect(Inbox),
     /// For each SPE, the tag that the signal to it is held behind.
     Arrive(Vec<Option<Tag>>),
     Pass,
@@ -59,6 +59,7 @@ pub enum Inbox {
 pub struct Scene {
     pub spes: Vec<Vec<Event>>,
     pub ppe: Vec<Event>,
+    /// The number of signals.
     pub messages: usize,
 }
 
@@ -66,7 +67,7 @@ pub struct Scene {
 pub struct Script {
     pub scenes: Vec<Scene>,
     current: Scene,
-    unread: HashMap<Inbox, VecDeque<usize>>,
+    unread: HashMap<Inbox, Vec<usize>>,
     #[cfg(feature = "model")]
     pub kernels: super::taping::Kernels,
 }
@@ -120,8 +121,9 @@ impl Scribe {
 
     #[inline(always)]
     pub fn note(&self, actor: usize, event: impl FnOnce() -> Event) {
-        if let Some(mut script) = self.script() {
-            script.push(actor, event());
+        // Making the event may call a program's closure, which may note things too.
+        if let Some((event, mut script)) = self.is_on().then(event).zip(self.script()) {
+            script.push(actor, event);
         }
     }
 
@@ -136,15 +138,18 @@ impl Scribe {
         let script = self.script();
         attempt()?;
         if let Some(mut script) = script {
-            let message = script.current.messages;
-            script.current.messages += 1;
-            script.unread.entry(to).or_default().push_back(message);
-            script.push(actor, Event::Send { message, to, after });
+            let (message, mut event) = (script.current.messages, Event::Post(to));
+            if let Inbox::Register(peer, _) = to {
+                script.current.messages += 1;
+                script.unread.entry(to).or_default().push(message);
+                event = Event::Signal { message, peer, after };
+            }
+            script.push(actor, event);
         }
         Some(())
     }
 
-    /// Notes the messages that an `attempt` to read takes: all in a register, or the oldest in a mailbox.
+    /// Notes a read, if the `attempt` at it succeeds.
     #[inline(always)]
     pub fn receive(
         &self,
@@ -155,14 +160,8 @@ impl Scribe {
         let script = self.script();
         let word = attempt()?;
         if let Some(mut script) = script {
-            let unread = script.unread.entry(from).or_default();
-            let (count, on) = if let Inbox::Register(..) = from {
-                (unread.len(), "signal")
-            } else {
-                (1, "mailbox")
-            };
-            let messages = unread.drain(..count).collect();
-            script.push(actor, Event::Receive { messages, on });
+            let event = script.unread.remove(&from).map_or(Event::Collect(from), Event::Read);
+            script.push(actor, event);
         }
         Some(word)
     }

@@ -14,6 +14,8 @@ pub struct Taped {
     pub size: usize,
     pub is_double: bool,
     pub passes: Vec<Pass>,
+    /// Whether it has a user's closure, which was left out.
+    pub has_closure: bool,
     /// The local store before the call, and after.
     pub stores: [Vec<Quad>; 2],
 }
@@ -30,17 +32,19 @@ impl Taped {
         store: *mut [Quad],
         kernel: &mut dyn FnMut(),
     ) -> Self {
-        let is_double = size_of::<T>() == 8;
+        let (is_double, mut passes, mut stores) =
+            (size_of::<T>() == 8, Vec::new(), Default::default());
         // SAFETY: the caller's promise.
-        unsafe {
+        let has_closure = tape::rehearse(|| unsafe {
             let before = (*store).to_vec();
-            let passes = tape::record(store, is_double, &mut *kernel);
+            passes = tape::record(store, is_double, &mut *kernel);
             (*store).copy_from_slice(&before);
             kernel();
             let after = (*store).to_vec();
             (*store).copy_from_slice(&before);
-            Self { name, size, is_double, passes, stores: [before, after] }
-        }
+            stores = [before, after];
+        });
+        Self { name, size, is_double, passes, has_closure, stores }
     }
 }
 
@@ -81,8 +85,9 @@ impl Spe<'_, '_> {
                 // SAFETY: the caller's promise, and no transfer runs without the script's lock.
                 let new = unsafe { Taped::new::<T>(name, size, store, kernel) };
                 let is_same = |old: &Arc<Taped>| {
-                    (old.name, old.size, old.is_double, &old.passes)
-                        == (name, size, new.is_double, &new.passes)
+                    old.has_closure == new.has_closure
+                        && (old.name, old.size, old.is_double, &old.passes)
+                            == (name, size, new.is_double, &new.passes)
                 };
                 all.iter().position(is_same).unwrap_or_else(|| {
                     all.push(new.into());

@@ -38,7 +38,7 @@ pub fn variants() -> Result<Section> {
         unit: "µs",
         series: &["2SW", "2SWO", "3SW", "3SWO", "2SW ahead, %"],
         rows: [240, 504, 1008].into_iter().map(row).collect::<Result<_>>()?,
-        note: "In the paper's text 3SWO is best, and 2SW is about 7% ahead of 3SW. Nothing is fitted to this.".into(),
+        note: "In the paper's text 3SWO is best, and 2SW is about 7% ahead of 3SW. Nothing is fitted to this.\nIn the model memory bounds all four: 2SWO and 3SWO cross it twice, and 3SW three times.".into(),
         style: Style::Lines,
     })
 }

@@ -2,16 +2,24 @@
 
 use anyhow::{Result, ensure};
 use cellrt::model::{Kernel, Tuning, tutorial};
+use cellrt::{Complex, Fft, Filter};
 
 use super::thesis::Run;
-use super::{images, percent, products};
+use super::{images, percent, products, record};
 use crate::plot::Style;
 use crate::section::{Row, Section};
 
-/// The tutorial's small cases, and the first kernel of each name in the papers' programs.
+/// The tutorial's small cases, and the first kernel of each name in the papers' programs and the default schedule.
 pub fn all() -> Result<Vec<Kernel>> {
     let mut all = Vec::from(tutorial());
-    let recordings = [Run::new(16384, [16, 8])?.recording, images::transform(504, 3, true)?];
+    let mut points = vec![Complex::<f32>::ONE; 48_000];
+    let default = record(1, |runtime| {
+        Fft::new(48_000)?.on(runtime).forward_in_place(&mut points)?;
+        Fft::new(1024)?.on(runtime).forward_in_place(&mut points[..1024])?;
+        Filter::from_spectrum(&points[..1024])?.on(runtime).apply_in_place(&mut points[..1024])
+    })?;
+    let recordings =
+        [Run::new(16384, [16, 8])?.recording, default, images::transform(504, 3, true)?];
     for kernel in recordings.iter().flat_map(|it| it.kernels()).chain([products::kernel()?]) {
         if all.iter().all(|known| known.name() != kernel.name()) {
             all.push(kernel);

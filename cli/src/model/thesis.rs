@@ -30,9 +30,9 @@ const BLADE: [(Solver, [f64; 5]); 3] = [
     (ZIPX, [3.45, 5.21, 8.05, 15.58, 28.42]),
 ];
 
-/// The thesis gives no times for its other two kernels. These are fitted: the cycles to deal one real, and to combine
-/// one point for one level of radix 2.
-const FITTED: [f64; 2] = [1.5, 1.0];
+/// The thesis gives no times for its other two kernels. Its partition is taken to be as fast as ours. Its combination
+/// has several passes where ours has one, and this is fitted: the cycles for one point and one level of radix 2.
+const COMBINE: f64 = 4.4;
 
 /// One transform of split arrays, as the thesis has them.
 pub struct Run {
@@ -52,17 +52,17 @@ impl Run {
         Ok(Self { partitions, recording })
     }
 
-    /// Its µs with the thesis's kernels in place of ours. Below the table, a solver keeps its GFLOPS.
-    fn micros(&self, model: &Model, solver: Solver, [deal, combine]: [f64; 2]) -> Result<f64> {
+    /// Its µs with the thesis's solver and combination in place of ours. Below the table, a solver keeps its GFLOPS.
+    fn micros(&self, model: &Model, solver: Solver, combine: f64) -> Result<f64> {
         let (clock, levels) = (model.clock, f64::from(self.partitions.ilog2()));
         let solve = move |n: usize| match n.ilog2() as usize {
             power @ 8.. => solver[power - 8],
             power => solver[0] * (n * power) as f64 / (256.0 * 8.0),
         };
         let model = (model.clone().stage("solve", move |n| solve(n) * 1e3 * clock))
-            .stage("partition", move |reals| deal * reals as f64)
             .stage("combine", move |points| combine * levels * points as f64);
-        Ok(model.times(&self.recording)?.total / 1e3)
+        // The thesis's clock starts when the first SPE has been notified.
+        Ok((model.times(&self.recording)?.total - model.mail) / 1e3)
     }
 }
 
@@ -76,7 +76,7 @@ fn compared(
     (solver, paper): (Solver, [f64; 5]),
 ) -> Result<Vec<(String, f64, f64)>> {
     (0..5)
-        .map(|i| Ok((SIZES[i].to_string(), paper[i], runs[i].micros(model, solver, FITTED)?)))
+        .map(|i| Ok((SIZES[i].to_string(), paper[i], runs[i].micros(model, solver, COMBINE)?)))
         .collect()
 }
 
@@ -84,9 +84,8 @@ pub fn sections() -> Result<Vec<Section>> {
     let (blade, ps3, on_blade) = (Model::qs20(), Model::ps3(), runs(BLADE_BEST)?);
     let table = |index: usize| compared(&on_blade, &blade, BLADE[index]);
     let fitted = format!(
-        "The solver's times are Table 7's. Four constants are fitted to this table and the next:\n\
-        {} ns to issue a command, {} ns of snooping, and {} and {} cycles to deal a real and to combine a point by one level.",
-        blade.issue, blade.snoop, FITTED[0], FITTED[1]
+        "The solver's times are Table 7's. One constant is fitted, to this table and the next:\n\
+        {COMBINE} cycles to combine a point by one level."
     );
     let micros =
         |i: usize| 5.0 * (SIZES[i] * SIZES[i].ilog2() as usize) as f64 / PS3_GFLOPS[i] / 1e3;
@@ -107,7 +106,7 @@ pub fn sections() -> Result<Vec<Section>> {
         comparison(
             ["ps3", "PFFTC on the PS3 (Table 2)", "µs"],
             predicted,
-            "A prediction: nothing is fitted to this machine, which has six SPEs and no snooping.",
+            "A prediction: nothing is fitted to this machine, which has six SPEs.",
         ),
         choices(["best-blade", "The best partitions and SPEs on the blade (Table 3)"], blade_best),
         choices(["best-ps3", "The same on the PS3"], ps3_best),
@@ -128,7 +127,7 @@ fn best(machines: [(&Model, [[usize; 2]; 5]); 2]) -> Result<[Vec<Row>; 2]> {
             for ((model, _), times) in
                 machines.iter().zip(&mut times).filter(|it| choice[1] <= it.0.0.spes)
             {
-                times.push((run.micros(model, PFFTC, FITTED)?, choice));
+                times.push((run.micros(model, PFFTC, COMBINE)?, choice));
             }
         }
         for (((_, paper), times), rows) in machines.iter().zip(times).zip(&mut rows) {
@@ -155,7 +154,8 @@ fn barriers(runs: &[Run]) -> Result<Section> {
     let (signal, mut tree) = (Model::qs20(), Model::qs20());
     tree.barrier = Barrier::Tree;
     let row = |(n, run): (usize, &Run)| {
-        let (fast, slow) = (run.micros(&signal, PFFTC, FITTED)?, run.micros(&tree, PFFTC, FITTED)?);
+        let (fast, slow) =
+            (run.micros(&signal, PFFTC, COMBINE)?, run.micros(&tree, PFFTC, COMBINE)?);
         Ok(Row::new(n.to_string(), [fast, slow, percent(slow, fast)].map(Some)))
     };
     Ok(Section {
@@ -164,7 +164,7 @@ fn barriers(runs: &[Run]) -> Result<Section> {
         unit: "µs",
         series: &["signal", "tree", "longer, %"],
         rows: SIZES.into_iter().zip(runs).map(row).collect::<Result<_>>()?,
-        note: "The thesis counts two to four signal delays on the critical path, against six for a tree.".into(),
+        note: "The thesis counts two to four signal delays on the critical path, against six for a tree.\nIn the model signals do not contend, and so the signal barrier has one.".into(),
         style: Style::Bars,
     })
 }
@@ -173,41 +173,20 @@ fn barriers(runs: &[Run]) -> Result<Section> {
 mod tests {
     use super::*;
 
-    /// The sum of the squared logarithms of the misses in Table 9.
-    fn misfit(runs: &[Run], [issue, snoop, deal, combine]: [f64; 4]) -> f64 {
-        let mut model = Model::qs20();
-        (model.issue, model.snoop) = (issue, snoop);
-        let all = BLADE[..2]
-            .iter()
-            .flat_map(|(solver, times)| runs.iter().zip(times).map(move |it| (solver, it)));
-        all.map(|(&solver, (run, paper))| {
-            (run.micros(&model, solver, [deal, combine]).unwrap() / paper).ln().powi(2)
-        })
-        .sum()
-    }
-
-    /// Descends from the constants in use, and prints where that ends.
+    /// The misses are those of Table 9, as logarithms.
     #[test]
-    fn the_four_constants_are_the_least_squares_fit() {
+    fn the_constant_is_the_least_squares_fit() {
         let (runs, model) = (runs(BLADE_BEST).unwrap(), Model::qs20());
-        let used = [model.issue, model.snoop, FITTED[0], FITTED[1]];
-        let mut best = (misfit(&runs, used), used);
-        for step in [1.5f64, 1.2, 1.05, 1.02] {
-            loop {
-                let moved = |moves: i32| {
-                    std::array::from_fn(|i| {
-                        best.1[i] * step.powi(moves / 3i32.pow(i as u32) % 3 - 1)
-                    })
-                };
-                let all = (0..81).map(moved).map(|it| (misfit(&runs, it), it));
-                let next = all.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-                if next.0 > 0.999 * best.0 {
-                    break;
-                }
-                best = next;
-            }
-        }
-        println!("{best:?}");
-        assert!(misfit(&runs, used) < 1.05 * best.0);
+        let misfit = |combine: f64| -> f64 {
+            let all = BLADE[..2]
+                .iter()
+                .flat_map(|(solver, times)| runs.iter().zip(times).map(move |it| (solver, it)));
+            all.map(|(&solver, (run, paper))| {
+                (run.micros(&model, solver, combine).unwrap() / paper).ln().powi(2)
+            })
+            .sum()
+        };
+        let tenths = (0..100).map(|tenths| f64::from(tenths) / 10.0);
+        assert_eq!(tenths.min_by(|&a, &b| misfit(a).total_cmp(&misfit(b))), Some(COMBINE));
     }
 }

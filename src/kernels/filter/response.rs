@@ -71,9 +71,8 @@ impl<T: Real> Response<T> {
             unsafe fn run<V: Vector<Real = T>>(self) -> Closure<T> {
                 // SAFETY: the caller's promise.
                 Arc::new(move |bins| unsafe {
-                    // On tape, the bins hold no numbers.
                     #[cfg(feature = "model")]
-                    if crate::simd::tape::with(|_| ()).is_some() {
+                    if crate::simd::tape::skips() {
                         return;
                     }
                     V::enter(

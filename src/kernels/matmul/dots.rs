@@ -68,7 +68,10 @@ impl<T: Real> Dots<T> {
                 unrolled!(row in 0..R => {
                     for column in 0..C {
                         let (new, at) = (totals.get(row * C + column), to.at(0, column));
-                        *at = if beta == T::nearest(0.0) { new } else { new + beta * *at };
+                        match beta == T::nearest(0.0) {
+                            true => *at = new,
+                            false => V::splat(beta).mul_add(V::splat(*at), V::splat(new)).store_first(at, 1),
+                        }
                     }
                     to.start = opaque(to.at(1, 0));
                 });

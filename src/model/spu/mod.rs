@@ -76,7 +76,7 @@ impl Kernel {
 
     /// Schedules it, and runs that in the simulator on the data of the recorded call.
     pub fn compile(&self, tuning: Tuning) -> Program {
-        Program::new(&self.loops, tuning, &self.taped.stores)
+        Program::new(&self.loops, tuning, &self.taped)
     }
 }
 

@@ -1,5 +1,6 @@
 //! A kernel's loops laid out as one program, and its listing.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 
@@ -9,7 +10,9 @@ use super::loops::{CURSOR, Loop};
 use super::schedule::{HINTED, schedule};
 use super::simulate::{Issue, Stall, run};
 use super::spills::SPILLS;
-use crate::simd::tape::Quad;
+use crate::LOCAL_STORE_BYTES;
+use crate::simd::tape::Action;
+use crate::spe::Taped;
 
 /// A [`Kernel`](super::Kernel) as scheduled code that the simulator has run. It displays as a listing of each
 /// loop's last trip, with a line for each cycle in which something issued.
@@ -25,6 +28,7 @@ pub struct Program {
     pub code_bytes: usize,
     /// The bytes of constants, twiddles, addresses and spills.
     pub table_bytes: usize,
+    data_bytes: usize,
     code: Vec<Instruction>,
     issues: Vec<Issue>,
     /// Where each loop lies in the code, and its trips.
@@ -32,7 +36,8 @@ pub struct Program {
 }
 
 impl Program {
-    pub(super) fn new(all: &[Loop], tuning: Tuning, [before, after]: &[Vec<Quad>; 2]) -> Self {
+    pub(super) fn new(all: &[Loop], tuning: Tuning, taped: &Taped) -> Self {
+        let [before, after] = &taped.stores;
         let (mut store, mut code, mut loops) = (before.clone(), Vec::new(), Vec::new());
         store.resize(SPILLS / 16 + all.iter().map(|it| it.spills).max().unwrap_or(0), [0; 4]);
         for one in all {
@@ -59,8 +64,29 @@ impl Program {
             }
         }
         let (cycles, issues) = run(&code, &mut store);
-        let (is_exact, table_bytes) = (store[..after.len()] == *after, 16 * store.len() - SPILLS);
-        Self { cycles, is_exact, code_bytes: 4 * code.len(), table_bytes, code, issues, loops }
+        let is_exact = store[..after.len()] == *after && !taped.has_closure;
+        let places =
+            taped.passes.iter().flat_map(|pass| &pass.nodes).filter_map(|node| match node.action {
+                Action::Load(place) | Action::Store(place) => Some(place),
+                _ => None,
+            });
+        let (table_bytes, data_bytes) =
+            (16 * store.len() - SPILLS, 16 * places.collect::<HashSet<_>>().len());
+        Self {
+            cycles,
+            is_exact,
+            code_bytes: 4 * code.len(),
+            table_bytes,
+            data_bytes,
+            code,
+            issues,
+            loops,
+        }
+    }
+
+    /// Whether a local store holds its code, its tables and the data that it touches.
+    pub fn fits(&self) -> bool {
+        self.code_bytes + self.table_bytes + self.data_bytes <= LOCAL_STORE_BYTES
     }
 }
 
@@ -79,7 +105,9 @@ impl fmt::Display for Program {
             let cycles = self.issues[range.end - 1].cycle + 1 - start;
             writeln!(f, "\n\n{trips} × {cycles} cycles")?;
             write!(f, "address  cycle  {:<28} odd pipe", "even pipe")?;
-            let addresses: Vec<_> = range.clone().collect();
+            // A branch may have jumped over some in the last trip.
+            let addresses: Vec<_> =
+                range.clone().filter(|&at| self.issues[at].cycle >= start).collect();
             for bundle in addresses.chunk_by(|&a, &b| self.issues[a].cycle == self.issues[b].cycle)
             {
                 let [even, odd] = [false, true].map(|is_odd| {

@@ -45,7 +45,8 @@ fn written(name: &'static str, one: Loop, meaning: impl Fn(&mut [f32])) -> Kerne
     let (before, mut after) = (noise(), noise());
     meaning(&mut after);
     let stores = [before, after].map(|reals| cast_slice(&reals).into());
-    let taped = Taped { name, size: LEN, is_double: false, passes: Vec::new(), stores };
+    let taped =
+        Taped { name, size: LEN, is_double: false, passes: Vec::new(), has_closure: false, stores };
     Kernel { taped: Arc::new(taped), loops: vec![one] }
 }
 

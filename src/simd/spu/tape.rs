@@ -6,7 +6,7 @@
 //! no tag came from a plan's tables, and is a literal.
 
 use std::array::from_fn;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 /// The 16 bytes of a register, or of a place in a local store.
@@ -85,6 +85,32 @@ pub struct Tape {
 
 thread_local!(static TAPE: RefCell<Option<Tape>> = const { RefCell::new(None) });
 
+thread_local!(
+    /// During a rehearsal, whether it has skipped anything.
+    static SKIPPED: Cell<Option<bool>> = const { Cell::new(None) }
+);
+
+/// Runs a kernel whose results will be thrown away. Returns whether it [skipped](skips) anything.
+pub fn rehearse(kernel: impl FnOnce()) -> bool {
+    struct End;
+    impl Drop for End {
+        fn drop(&mut self) {
+            SKIPPED.set(None);
+            TAPE.take();
+        }
+    }
+    let _end = End;
+    SKIPPED.set(Some(false));
+    kernel();
+    SKIPPED.get() == Some(true)
+}
+
+/// Whether to leave out a user's closure, because this is only a rehearsal.
+#[inline]
+pub fn skips() -> bool {
+    SKIPPED.get().inspect(|_| SKIPPED.set(Some(true))).is_some()
+}
+
 /// Works on this thread's tape, if it has one.
 pub fn with<R>(work: impl FnOnce(&mut Tape) -> R) -> Option<R> {
     TAPE.with_borrow_mut(|tape| tape.as_mut().map(work))
@@ -100,23 +126,16 @@ pub fn cross(step: i32) {
     });
 }
 
-/// The passes of `kernel`. It leaves tags in the store.
+/// The passes of `kernel`, within a rehearsal. It leaves tags in the store.
 ///
 /// # Safety
 ///
 /// The store is valid, and nothing but `kernel` touches it meanwhile.
 pub unsafe fn record(store: *mut [Quad], is_double: bool, kernel: impl FnOnce()) -> Vec<Pass> {
-    struct Eject;
-    impl Drop for Eject {
-        fn drop(&mut self) {
-            TAPE.take();
-        }
-    }
     let blank: Vec<_> = (1..=store.len()).map(|name| tag(name, is_double)).collect();
     // SAFETY: the caller's promise.
     unsafe { (*store).copy_from_slice(&blank) };
     let (first, (passes, nodes, known)) = (store.len() + 1, Default::default());
-    let _eject = Eject;
     TAPE.set(Some(Tape { store, is_double, blank, passes, nodes, first, known, depth: 0 }));
     kernel();
     let mut tape = TAPE.take().expect("it was inserted");
@@ -207,11 +226,12 @@ impl Tape {
     }
 
     fn end_pass(&mut self) {
-        // SAFETY: the promise of `record`'s caller, and the kernel is waiting for this call.
-        let (store, ordered) = (unsafe { &mut *self.store }, self.nodes.len());
-        for (place, quad) in store.iter_mut().enumerate() {
-            if *quad != self.blank[place] {
-                let source = self.source(std::mem::replace(quad, self.blank[place]));
+        let ordered = self.nodes.len();
+        for place in 0..self.blank.len() {
+            let (quad, blank) = (self.store.cast::<Quad>().wrapping_add(place), self.blank[place]);
+            // SAFETY: the promise of `record`'s caller. Only what the kernel has written is written again.
+            if let Some(found) = unsafe { (*quad != blank).then(|| quad.replace(blank)) } {
+                let source = self.source(found);
                 self.nodes.push(Node { action: Action::Store(place), sources: vec![source] });
             }
         }
