@@ -59,6 +59,10 @@ pub use trace::{Interval, Kind, Shares, Summary, Timeline, TimelineLayer};
 #[doc = include_str!("../docs/guarantees.md")]
 struct Manual;
 
+#[cfg(all(doctest, feature = "model"))]
+#[doc = include_str!("../docs/model.md")]
+struct ModelManual;
+
 #[cfg(doctest)]
 #[doc = include_str!("../tests/ownership.md")]
 struct Ownership;

@@ -49,11 +49,15 @@ impl Section {
     }
 
     pub fn chart(&self) -> Chart {
-        let column = |i: usize| self.rows.iter().map(|row| row.values[i]).collect();
+        self.chart_of(&self.rows)
+    }
+
+    pub fn chart_of(&self, rows: &[Row]) -> Chart {
+        let column = |i: usize| rows.iter().map(|row| row.values[i]).collect();
         Chart {
             title: self.title.into(),
             unit: self.unit,
-            columns: self.rows.iter().map(|row| row.label.clone()).collect(),
+            columns: rows.iter().map(|row| row.label.clone()).collect(),
             series: (0..).zip(self.series).map(|(i, &name)| (name.into(), column(i))).collect(),
             style: self.style,
         }

@@ -35,7 +35,7 @@ impl Timeline {
             out,
             r#""traceEvents":[{{"ph":"M","pid":1,"name":"process_name","args":{{"name":"cellrt"}}}}"#
         )?;
-        for (track, id) in self.tracks(|_| true).iter().zip(1..) {
+        for (track, id) in self.tracks(usize::MAX, |_| true).iter().zip(1..) {
             let (place, name) = (format!(",\n{{\"pid\":1,\"tid\":{id}"), Quoted(&track.name));
             write!(out, r#"{place},"ph":"M","name":"thread_name","args":{{"name":{name}}}}}"#)?;
             write!(

@@ -10,6 +10,8 @@ const WIDTH: f64 = 1000.0;
 const LEFT: f64 = 110.0;
 const RIGHT: f64 = WIDTH - 30.0;
 const LINE: f64 = 20.0;
+/// The most rows of an SPE's transfers.
+const QUEUES: usize = 4;
 
 /// Stages take these in order of appearance. Waits are red or grey, and transfers pale.
 const STAGE_COLOURS: [&str; 6] = ["#0072b2", "#009e73", "#7b4fa3", "#b8860b", "#1b4f5c", "#8c564b"];
@@ -69,8 +71,9 @@ fn ticks(ns: u64) -> (u64, &'static str, u64) {
 impl Timeline {
     /// Draws each SPE's stages, stalls and waits, with its transfers below them.
     pub fn write_svg(&self, mut out: impl Write) -> io::Result<()> {
-        let tracks = self
-            .tracks(|i| matches!(i.kind, Kind::Stage | Kind::Transfer | Kind::Stall | Kind::Wait));
+        let tracks = self.tracks(QUEUES, |i| {
+            matches!(i.kind, Kind::Stage | Kind::Transfer | Kind::Stall | Kind::Wait)
+        });
         let end = self.end().max(1);
         let x = |ns: u64| LEFT + (RIGHT - LEFT) * ns as f64 / end as f64;
         let (mut body, mut legend, mut y) = (Vec::new(), Legend::default(), 4.0);

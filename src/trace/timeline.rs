@@ -119,8 +119,13 @@ impl Timeline {
         self.intervals.iter().map(|interval| interval.ns.end).max().unwrap_or(0)
     }
 
-    /// For each SPE, its own track and then as many as it had commands in flight at once.
-    pub(super) fn tracks(&self, shown: impl Fn(&Interval) -> bool) -> Vec<Track<'_>> {
+    /// For each SPE, its own track and then as many as it had commands in flight at once. Beyond `queues` of those,
+    /// commands overlap on the last.
+    pub(super) fn tracks(
+        &self,
+        queues: usize,
+        shown: impl Fn(&Interval) -> bool,
+    ) -> Vec<Track<'_>> {
         let mut sorted: Vec<_> = self.intervals.iter().filter(|interval| shown(interval)).collect();
         sorted.sort_by_key(|interval| (interval.ns.start, Reverse(interval.ns.end)));
         let mut groups = BTreeMap::<_, Vec<Track>>::new();
@@ -132,6 +137,7 @@ impl Timeline {
                 track.open.retain(|&open| open > start);
                 track.open.last().is_none_or(|&outer| !queue && end <= outer)
             });
+            let free = free.or((queue && tracks.len() == queues).then(|| queues - 1));
             let index = free.unwrap_or(tracks.len());
             if free.is_none() {
                 let name = match (queue, index + 1) {

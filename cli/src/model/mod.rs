@@ -82,9 +82,13 @@ impl Results for Report {
         self.sections.iter().try_for_each(|section| section.write(out, 2))
     }
 
-    /// A series whose name ends in a unit of its own is left out.
+    /// A series whose name ends in a unit of its own is left out. A long table takes several charts, for its labels.
     fn charts(&self) -> Vec<Chart> {
-        let mut charts: Vec<_> = self.sections.iter().map(Section::chart).collect();
+        let parts = self
+            .sections
+            .iter()
+            .flat_map(|section| section.rows.chunks(10).map(|rows| section.chart_of(rows)));
+        let mut charts: Vec<_> = parts.collect();
         charts.iter_mut().for_each(|chart| chart.series.retain(|(name, _)| !name.contains(',')));
         charts
     }

@@ -32,7 +32,7 @@ const BLADE: [(Solver, [f64; 5]); 3] = [
 
 /// The thesis gives no times for its other two kernels. Its partition is taken to be as fast as ours. Its combination
 /// has several passes where ours has one, and this is fitted: the cycles for one point and one level of radix 2.
-const COMBINE: f64 = 4.4;
+const COMBINE: f64 = 4.5;
 
 /// One transform of split arrays, as the thesis has them.
 pub struct Run {

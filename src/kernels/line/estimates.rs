@@ -13,6 +13,9 @@ use crate::simd::{Real, Register, Simd};
 /// The longest lines to transform abreast. Beyond, they would leave L1.
 const ABREAST: usize = 256;
 
+/// The most columns of a fan. The tables of their passes would be more than twice a line of four lanes.
+const FANNED: usize = 4096;
+
 /// The cycles that it takes to get one half of a method going.
 pub const START: f64 = 70.0;
 
@@ -134,6 +137,7 @@ impl Problem {
                 && len * radix == n
                 && 2 * len >= lanes
                 && len * bytes < LOCAL_STORE_BYTES
+                && len <= FANNED
         };
         (2..=16).filter(fits).map(move |radix| {
             let len = n / radix;
