@@ -23,7 +23,8 @@ impl Extent {
 
     /// The runs of neighbouring bytes, and their length.
     pub fn runs(self) -> (usize, usize) {
-        if self.stride == self.row_bytes { (1, self.bytes()) } else { (self.rows, self.row_bytes) }
+        let is_one = self.stride == self.row_bytes || self.row_bytes == 0;
+        if is_one { (1, self.bytes()) } else { (self.rows, self.row_bytes) }
     }
 
     /// The same rows with no gaps, at `start`.
@@ -38,12 +39,8 @@ impl Extent {
     ///
     /// `self` is readable and `to` writable, and they do not overlap.
     pub unsafe fn copy_to(self, to: Self, for_another: bool) {
-        let packed = self.stride == self.row_bytes && to.stride == self.row_bytes;
-        let (rows, bytes) = if packed || self.row_bytes == 0 {
-            (1, self.bytes())
-        } else {
-            (self.rows, self.row_bytes)
-        };
+        // Gaps on either side keep the rows apart.
+        let (rows, bytes) = if to.stride == to.row_bytes { self } else { to }.runs();
         let row = |extent: Self, row: usize| extent.start.wrapping_add(row * extent.stride);
         let rows = (0..rows).map(|i| (row(self, i).cast_const(), row(to, i)));
         // SAFETY: the caller's promise.

@@ -6,7 +6,7 @@ use super::bus::Order;
 use super::machine::{Barrier, Model, check_time};
 use super::recording::{Price, Recording};
 use crate::eib::{Tag, Tags};
-use crate::spe::{DEPTHS, Event, Inbox, Scene};
+use crate::spe::{DEPTHS, Event, Inbox, Scene, tree};
 use crate::{Error, Result};
 
 pub enum Act {
@@ -145,11 +145,7 @@ impl Part<'_> {
     }
 
     fn children(&self) -> std::ops::Range<usize> {
-        2 * self.id + 1..self.scene.spes.len().min(2 * self.id + 3)
-    }
-
-    fn parent(&self) -> Option<usize> {
-        self.id.checked_sub(1).map(|id| id / 2)
+        tree::children(self.id, self.scene.spes.len())
     }
 
     fn arrive(&mut self, after: &[Option<Tag>]) {
@@ -161,7 +157,7 @@ impl Part<'_> {
         }
         self.acts
             .push(Act::All(after.iter().flatten().fold(Tags::default(), |all, &tag| all | tag)));
-        if let Some(parent) = self.parent().filter(|_| self.children().is_empty()) {
+        if let Some(parent) = tree::parent(id).filter(|_| self.children().is_empty()) {
             self.send(parent, None);
         }
     }
@@ -173,7 +169,7 @@ impl Part<'_> {
                 .receive((0..self.scene.spes.len()).filter(|&peer| peer != id || to_itself));
         }
         self.receive(self.children());
-        if let Some(parent) = self.parent() {
+        if let Some(parent) = tree::parent(id) {
             if !self.children().is_empty() {
                 self.send(parent, None);
             }

@@ -268,7 +268,7 @@ pub trait Vector: Arithmetic + Send + Sync + 'static {
         unsafe { to.copy_from_nonoverlapping((&raw const self).cast(), 2) }
     }
 
-    /// Writes the first 1 to `LANES` lanes. Where AVX2's masked store is microcode, these pieces are faster.
+    /// Writes the first 1 to `LANES` lanes. It goes by pieces, as AVX2's masked store is microcode on some cores.
     #[inline(always)]
     unsafe fn store_first(self, to: *mut Self::Real, count: usize) {
         let lanes = (&raw const self).cast::<Self::Real>();

@@ -38,6 +38,7 @@ pub use tile::{Tile, TileMut};
 pub use transfer::Transfer;
 #[cfg(feature = "model")]
 pub use {
+    barrier::tree,
     mailbox::DEPTHS,
     script::{Event, Inbox, Scene},
     taping::Taped,

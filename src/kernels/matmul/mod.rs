@@ -125,8 +125,8 @@ impl Multiplier {
                         let size =
                             (area[0].len() * area[1].len()) as u64 * product.shape()[2] as u64;
                         let _stage = spe.stage("multiply", size as usize);
-                        // Each area is done once.
-                        simd.with_widest(Part(product, Some(&area), &raw mut *scratch));
+                        // SAFETY: the module's contract, and each area is done once.
+                        unsafe { multiply_part(simd, product, Some(&area), &raw mut *scratch) };
                         Ok(size)
                     })
                 })
@@ -148,8 +148,7 @@ impl<T: Real> WithVector<T> for Oriented<'_, T> {
     }
 }
 
-/// Computes an area of that, or all of it, with scratch from a local store. Whoever makes one is bound by
-/// the module's contract.
+/// The arguments of [`multiply_part`].
 struct Part<'a, T>(&'a Product<T>, Option<&'a Area>, *mut [T]);
 
 impl<T: Real> WithVector<T> for Part<'_, T> {
@@ -184,7 +183,19 @@ impl<T: Real> Part<'_, T> {
 /// Computes a whole product on this thread, with `scratch` from a local store.
 #[inline(always)]
 pub unsafe fn multiply_alone<T: Real>(simd: Simd, product: &Product<T>, scratch: *mut [T]) {
-    simd.with_widest(Part(product, None, scratch));
+    // SAFETY: the module's contract.
+    unsafe { multiply_part(simd, product, None, scratch) }
+}
+
+/// The same for an area of the [`Oriented`] product, or for all of it.
+#[inline(always)]
+unsafe fn multiply_part<T: Real>(
+    simd: Simd,
+    product: &Product<T>,
+    area: Option<&Area>,
+    scratch: *mut [T],
+) {
+    simd.with_widest(Part(product, area, scratch));
 }
 
 /// Runs the block program on every SPE. The calling thread makes a row-major copy of any matrix whose

@@ -8,7 +8,7 @@ mod flags;
 mod signal;
 mod tally;
 mod tournament;
-mod tree;
+pub mod tree;
 mod variant;
 
 use crate::sync::Spin;

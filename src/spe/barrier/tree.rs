@@ -14,8 +14,12 @@ const REPORTED: u32 = 1;
 
 pub struct Tree(Flags);
 
-fn children(seat: &Seat) -> std::ops::Range<usize> {
-    2 * seat.id + 1..seat.count.min(2 * seat.id + 3)
+pub fn children(id: usize, count: usize) -> std::ops::Range<usize> {
+    2 * id + 1..count.min(2 * id + 3)
+}
+
+pub fn parent(id: usize) -> Option<usize> {
+    id.checked_sub(1).map(|id| id / 2)
 }
 
 /// The flag of a child in its parent's inbox.
@@ -31,10 +35,12 @@ impl Tree {
     /// Tells the parent once the whole subtree has arrived, and says whether it has.
     fn gather(&self, seat: &mut Seat) -> bool {
         let Seat { id, round, step, .. } = *seat;
-        if step != REPORTED && children(seat).all(|child| self.0.has(id, side(child), round)) {
+        if step != REPORTED
+            && children(seat.id, seat.count).all(|child| self.0.has(id, side(child), round))
+        {
             seat.step = REPORTED;
-            if id > 0 {
-                self.0.send(seat, (id - 1) / 2, side(id));
+            if let Some(parent) = parent(id) {
+                self.0.send(seat, parent, side(id));
             }
         }
         seat.step == REPORTED
@@ -50,7 +56,7 @@ impl BuiltIn for Tree {
         let passed =
             self.gather(seat) && (seat.id == 0 || self.0.has(seat.id, RELEASE, seat.round));
         if passed {
-            children(seat).for_each(|child| self.0.send(seat, child, RELEASE));
+            children(seat.id, seat.count).for_each(|child| self.0.send(seat, child, RELEASE));
         }
         passed
     }
