@@ -86,6 +86,9 @@ pub enum Error {
     CoreTwice { id: usize },
     /// The system refused a thread, or its hook failed, for the given `reason`.
     Spawn { reason: String },
+    /// A GPU is missing, lost or full, or has refused a shader.
+    #[cfg(feature = "gpu")]
+    Gpu(crate::gpu::Fault),
 }
 
 impl Error {
@@ -236,6 +239,8 @@ impl fmt::Display for Error {
             }
             Self::CoreTwice { id } => write!(f, "core {id} is named twice"),
             Self::Spawn { reason } => write!(f, "cannot start a thread: {reason}"),
+            #[cfg(feature = "gpu")]
+            Self::Gpu(fault) => fault.fmt(f),
         }
     }
 }

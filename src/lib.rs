@@ -16,6 +16,8 @@
 
 mod eib;
 mod error;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod kernels;
 pub mod lab;
 #[cfg(feature = "model")]

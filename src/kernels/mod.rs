@@ -8,9 +8,9 @@
 //! accessed as registers is aligned for them, and the CPU has the instructions of the register type `V`.
 
 mod bluestein;
-mod butterfly;
+pub mod butterfly;
 mod chain;
-mod complex;
+pub mod complex;
 mod compound;
 mod convolver;
 mod costs;
@@ -29,7 +29,7 @@ mod pipeline;
 mod planner;
 mod points;
 mod real;
-mod roots;
+pub mod roots;
 mod rows;
 mod schedule;
 mod strip;

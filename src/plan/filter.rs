@@ -89,6 +89,16 @@ impl<T: Float, S: Sample<Real = T>> Filter<T, S> {
     /// # Ok::<(), cellrt::Error>(())
     /// ```
     pub fn from_kernel(shape: impl Shape, taps_shape: impl Shape, taps: &[S]) -> Result<Self> {
+        let gains = Self::gains_of(&shape, taps_shape, taps)?;
+        Self::planned(Choice::new(shape.lens(), Simd::detect()?)?, Response::Gains(Arc::new(gains)))
+    }
+
+    /// The spectrum of the taps, padded to `shape`.
+    pub(crate) fn gains_of(
+        shape: impl Shape,
+        taps_shape: impl Shape,
+        taps: &[S],
+    ) -> Result<Vec<Complex<T>>> {
         let (choice, lens) = (Choice::new(shape.lens(), Simd::detect()?)?, taps_shape.lens());
         Error::check_size("the shape of the taps", shape.lens().len(), lens.len())?;
         for (&most, &len) in shape.lens().iter().zip(lens) {
@@ -109,8 +119,7 @@ impl<T: Float, S: Sample<Real = T>> Filter<T, S> {
         }
         let bins = transforms.bins();
         transforms.forward(cast_slice(&padded), grown(&mut gains, bins)?)?;
-        drop((transforms, padded));
-        Self::planned(choice, Response::Gains(Arc::new(gains)))
+        Ok(gains)
     }
 
     /// A filter that has `change` do what it likes to each spectrum, a few [`Bins`] at a time. On a

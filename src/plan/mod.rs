@@ -28,3 +28,5 @@ pub use real::RealFft;
 pub use sample::Sample;
 pub use shape::{MAX_LEN, MAX_RANK, Shape};
 pub use vector::VectorImage;
+#[cfg(feature = "gpu")]
+pub use {calls::Direction, shape::Geometry};

@@ -27,7 +27,7 @@ pub enum Norm {
 
 impl Norm {
     /// The factors of the forward and the inverse transform, where there is one.
-    pub(super) fn factors<T: Real>(self, n: usize) -> [Option<T>; 2] {
+    pub(crate) fn factors<T: Real>(self, n: usize) -> [Option<T>; 2] {
         let whole = 1.0 / n as f64;
         let factors = match self {
             Self::Backward => [None, Some(whole)],

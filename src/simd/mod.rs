@@ -17,7 +17,7 @@ mod memory;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
-#[cfg(feature = "model")]
+#[cfg(any(feature = "model", feature = "gpu"))]
 mod spu;
 
 use std::fmt::Debug;
@@ -27,6 +27,8 @@ pub use backend::{Register, Simd, WithVector};
 pub use memory::{copy_past_the_cache, opaque, prefetch};
 pub use portable::Portable;
 #[cfg(feature = "model")]
+pub use spu::rehearsal;
+#[cfg(any(feature = "model", feature = "gpu"))]
 pub use spu::{Spu, tape};
 
 /// `f32` or `f64`.

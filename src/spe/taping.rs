@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::Spe;
 use super::script::Event;
+use crate::simd::rehearsal;
 use crate::simd::tape::{self, Pass, Quad};
 
 /// One call of a kernel on the recording back end.
@@ -35,7 +36,7 @@ impl Taped {
         let (is_double, mut passes, mut stores) =
             (size_of::<T>() == 8, Vec::new(), Default::default());
         // SAFETY: the caller's promise.
-        let has_closure = tape::rehearse(|| unsafe {
+        let has_closure = rehearsal::rehearse(|| unsafe {
             let before = (*store).to_vec();
             passes = tape::record(store, is_double, &mut *kernel);
             (*store).copy_from_slice(&before);

@@ -72,7 +72,7 @@ impl<T: Real> Response<T> {
                 // SAFETY: the caller's promise.
                 Arc::new(move |bins| unsafe {
                     #[cfg(feature = "model")]
-                    if crate::simd::tape::skips() {
+                    if crate::simd::rehearsal::skips() {
                         return;
                     }
                     V::enter(

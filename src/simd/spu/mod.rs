@@ -3,6 +3,8 @@
 //! It computes like any other, but slowly. While its thread has a [`tape`], lanes hold the names of values
 //! instead, and each operation is written down.
 
+#[cfg(feature = "model")]
+pub mod rehearsal;
 pub mod tape;
 
 use std::array::from_fn;

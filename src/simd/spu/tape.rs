@@ -6,7 +6,7 @@
 //! no tag came from a plan's tables, and is a literal.
 
 use std::array::from_fn;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 /// The 16 bytes of a register, or of a place in a local store.
@@ -83,33 +83,7 @@ pub struct Tape {
     depth: i32,
 }
 
-thread_local!(static TAPE: RefCell<Option<Tape>> = const { RefCell::new(None) });
-
-thread_local!(
-    /// During a rehearsal, whether it has skipped anything.
-    static SKIPPED: Cell<Option<bool>> = const { Cell::new(None) }
-);
-
-/// Runs a kernel whose results will be thrown away. Returns whether it [skipped](skips) anything.
-pub fn rehearse(kernel: impl FnOnce()) -> bool {
-    struct End;
-    impl Drop for End {
-        fn drop(&mut self) {
-            SKIPPED.set(None);
-            TAPE.take();
-        }
-    }
-    let _end = End;
-    SKIPPED.set(Some(false));
-    kernel();
-    SKIPPED.get() == Some(true)
-}
-
-/// Whether to leave out a user's closure, because this is only a rehearsal.
-#[inline]
-pub fn skips() -> bool {
-    SKIPPED.get().inspect(|_| SKIPPED.set(Some(true))).is_some()
-}
+thread_local!(pub(super) static TAPE: RefCell<Option<Tape>> = const { RefCell::new(None) });
 
 /// Works on this thread's tape, if it has one.
 pub fn with<R>(work: impl FnOnce(&mut Tape) -> R) -> Option<R> {
@@ -126,7 +100,7 @@ pub fn cross(step: i32) {
     });
 }
 
-/// The passes of `kernel`, within a rehearsal. It leaves tags in the store.
+/// The passes of `kernel`, which must be within a rehearsal if it may panic. It leaves tags in the store.
 ///
 /// # Safety
 ///
