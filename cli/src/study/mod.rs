@@ -1,6 +1,9 @@
 //! `cellrt study`: the experiments of Owens, Sengupta and Horn, *Assessment of GPUs for DoD DSP
 //! Applications*, section 4, on this host.
 
+#[cfg(feature = "gpu")]
+mod gpu;
+
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
@@ -17,12 +20,35 @@ type Point = Complex<f32>;
 
 /// The points of the largest batch.
 const BATCH_POINTS: usize = 1 << 20;
+/// The forward-inverse pairs of a chain.
+const PAIRS: [usize; 3] = [1, 5, 20];
+/// The multiplies of each bin, and the angle that each turns it by.
+const MULTIPLIES: [u32; 9] = [1, 2, 5, 10, 20, 50, 100, 200, 500];
+const TURN: f32 = 1.0;
+
+fn sizes() -> impl Iterator<Item = usize> {
+    (6..=16).map(|power| 1 << power)
+}
+
+/// The numbers of transforms of `n` points in the second experiment.
+fn batches(n: usize) -> impl Iterator<Item = usize> {
+    (0..=5).map(|power| 1 << (2 * power)).filter(move |batch| batch * n <= BATCH_POINTS)
+}
+
+/// And in the third.
+fn full_batch(n: usize) -> usize {
+    1024.min(BATCH_POINTS / n)
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The length of the transforms in the second and third experiments
     #[arg(long, value_name = "N", default_value_t = 1024, value_parser = 2..=BATCH_POINTS as i64)]
     points: i64,
+    /// Compare with the adapter whose name contains this [default: the fastest kind there is]
+    #[cfg(feature = "gpu")]
+    #[arg(long, value_name = "NAME")]
+    adapter: Option<String>,
     #[command(flatten)]
     machine: Machine,
     #[command(flatten)]
@@ -35,14 +61,25 @@ struct Study {
     spes: usize,
     points: usize,
     sections: [Section; 3],
+    #[cfg(feature = "gpu")]
+    gpu: gpu::Comparison,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let measure = || {
         let (simd, points) = (Simd::detect()?.name(), arguments.points as usize);
         let mut bench = Bench::new(arguments.machine.start(1..=MAX_SPES)?);
+        #[cfg(feature = "gpu")]
+        let named = arguments.adapter.as_deref().map(cellrt::gpu::Gpu::named).transpose()?;
         let sections = [bench.latency()?, bench.issue(points)?, bench.multiplies(points)?];
-        Ok(Study { simd, spes: bench.runtime.spes(), points, sections })
+        Ok(Study {
+            simd,
+            spes: bench.runtime.spes(),
+            points,
+            #[cfg(feature = "gpu")]
+            gpu: gpu::compare(named, &mut bench, &sections, points)?,
+            sections,
+        })
     };
     arguments.flags.deliver(measure).map(drop)
 }
@@ -97,7 +134,7 @@ impl Bench {
             title: "One FFT, by size",
             unit: "µs and GFLOPS",
             series: &["µs", "GFLOPS"],
-            rows: (6..=16).map(|power| 1 << power).map(row).collect::<Result<_>>()?,
+            rows: sizes().map(row).collect::<Result<_>>()?,
             note: "On the study's GPU the time hardly depended on the size.".into(),
             style: Style::Lines,
         })
@@ -116,24 +153,23 @@ impl Bench {
             })?;
             self.check(batch * n, Point::ONE).map(|()| Some(time / (2 * pairs * batch) as f64))
         };
-        let batches =
-            (0..=5).map(|power| 1 << (2 * power)).filter(|batch| batch * n <= BATCH_POINTS);
         let row = |batch: usize| {
-            Ok(Row::new(batch.to_string(), [time(batch, 1)?, time(batch, 5)?, time(batch, 20)?]))
+            let times: Vec<_> = PAIRS.iter().map(|&it| time(batch, it)).collect::<Result<_>>()?;
+            Ok(Row::new(batch.to_string(), times))
         };
         Ok(Section {
             name: "issue",
             title: "Time per FFT, by batch size and by chained forward-inverse pairs",
             unit: "µs",
             series: &["1 pair", "5 pairs", "20 pairs"],
-            rows: batches.map(row).collect::<Result<_>>()?,
+            rows: batches(n).map(row).collect::<Result<_>>()?,
             note: "The study's GPU and CPU both took about 20 µs at 1,024 of 1,024 points and 20 pairs.".into(),
             style: Style::Lines,
         })
     }
 
     fn multiplies(&mut self, n: usize) -> Result<Section> {
-        let (batch, turn) = (1024.min(BATCH_POINTS / n), Point::cis(1.0));
+        let (batch, turn) = (full_batch(n), Point::cis(TURN));
         let row = |count: u32| {
             let change = move |Bins { re, im, .. }: Bins<f32>| {
                 for _ in 0..count {
@@ -154,10 +190,7 @@ impl Bench {
             title: "A batch, by complex multiplies between forward and inverse",
             unit: "ms and GFLOPS",
             series: &["ms", "GFLOPS"],
-            rows: [1, 2, 5, 10, 20, 50, 100, 200, 500]
-                .into_iter()
-                .map(row)
-                .collect::<Result<_>>()?,
+            rows: MULTIPLIES.into_iter().map(row).collect::<Result<_>>()?,
             note: format!(
                 "The batch has {batch}. The study's GPU passed 60 GFLOPS at 500 multiplies."
             ),
@@ -168,15 +201,21 @@ impl Bench {
 
 impl Results for Study {
     fn write_table(&self, out: &mut impl Write) -> io::Result<()> {
-        let Self { simd, spes, points, sections } = self;
+        let Self { simd, spes, points, sections, .. } = self;
         writeln!(
             out,
             "Back end: {simd}, SPEs: {spes}. Batches are of transforms of {points} points, in f32."
         )?;
-        sections.iter().try_for_each(|section| section.write(out, 2))
+        sections.iter().try_for_each(|section| section.write(out, 2))?;
+        #[cfg(feature = "gpu")]
+        self.gpu.write_table(out)?;
+        Ok(())
     }
 
     fn charts(&self) -> Vec<Chart> {
-        self.sections.iter().map(Section::chart).collect()
+        let charts = self.sections.iter().map(Section::chart);
+        #[cfg(feature = "gpu")]
+        let charts = charts.chain(self.gpu.charts());
+        charts.collect()
     }
 }
