@@ -7,7 +7,6 @@ use std::ptr::{null, null_mut};
 use libloading::os::unix::Library;
 
 use crate::Point;
-use crate::common::open;
 
 type Pointer = *mut c_void;
 pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -41,8 +40,21 @@ macro_rules! call {
     }};
 }
 
+/// Loads one of NVIDIA's libraries for good.
+fn open(name: &str) -> Result<&'static Library> {
+    // SAFETY: each of them may be loaded at any time.
+    Ok(Box::leak(Box::new(unsafe { Library::new(name) }?)))
+}
+
+fn named_by(variable: &str) -> Result<&'static Library> {
+    open(
+        &std::env::var(variable)
+            .map_err(|_| format!("{variable} is not set; use benches/gpu/run"))?,
+    )
+}
+
 pub struct Cuda {
-    driver: Library,
+    driver: &'static Library,
     cufft: &'static Library,
     multiply: Pointer,
     pub name: String,
@@ -57,13 +69,14 @@ pub struct Memory(u64, usize);
 pub struct Plan(c_int, usize);
 
 impl Cuda {
-    pub fn new() -> Result<Self> {
+    /// `None` if there is no driver.
+    pub fn new() -> Result<Option<Self>> {
+        let Ok(driver) = open("libcuda.so.1") else { return Ok(None) };
         let (mut device, mut context, mut name, mut version) = (0, null_mut(), [0u8; 256], [0; 2]);
         let (mut module, mut multiply) = (null_mut(), null_mut());
-        // SAFETY: the driver may be loaded at any time, the signatures are those of cuda.h, and each
-        // pointer is to a variable of the size that the call is told.
+        // SAFETY: the signatures are those of cuda.h, and each pointer is to a variable of the size that the
+        // call is told.
         unsafe {
-            let driver = Library::new("libcuda.so.1").map_err(|_| "there is no NVIDIA driver")?;
             call!(driver, cuInit(0 => c_uint));
             call!(driver, cuDeviceGet(&mut device => &mut c_int, 0 => c_int));
             call!(driver, cuDeviceGetName(name.as_mut_ptr() => *mut u8, 255 => c_int, device => c_int));
@@ -78,12 +91,7 @@ impl Cuda {
                 &mut multiply => &mut Pointer, module => Pointer, c"multiply".as_ptr() => *const c_char
             ));
             let name = CStr::from_bytes_until_nul(&name)?.to_string_lossy().into();
-            Ok(Self {
-                driver,
-                cufft: open("cuda/nvidia/cufft/lib/libcufft.so.11")?,
-                multiply,
-                name,
-            })
+            Ok(Some(Self { driver, cufft: named_by("CUFFT")?, multiply, name }))
         }
     }
 
@@ -157,7 +165,7 @@ impl Cuda {
 
 /// The kernel as machine code, which an older driver loads too.
 fn compile([major, minor]: [c_int; 2]) -> Result<Vec<u8>> {
-    let nvrtc = open("cuda/nvidia/cuda_nvrtc/lib/libnvrtc.so.12")?;
+    let nvrtc = named_by("NVRTC")?;
     let target = CString::new(format!("--gpu-architecture=sm_{major}{minor}"))?;
     let (mut program, mut size) = (null_mut(), 0);
     // SAFETY: the signatures are those of nvrtc.h, and the code gets the size that it asks for.

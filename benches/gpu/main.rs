@@ -13,15 +13,15 @@ use cuda::{Cuda, FORWARD, INVERSE, Memory, Result};
 
 type Point = Complex<f32>;
 
-/// The calls that are queued before each wait, so that the device is busy while the host prepares the next.
-const DEPTH: usize = 8;
+/// The resident calls that are queued before each wait, so that the figures are the device's and not the wait's.
+const DEPTH: usize = 64;
 
 /// The first two have targets.
 const SHAPES: [&[usize]; 10] =
     [&[1024], &[4096], &[16], &[64], &[256], &[2048], &[16384], &[65536], &[64, 64], &[1024, 1024]];
 
-/// Runs `DEPTH` calls and waits for them. Then it copies their result into a slice, if there is one.
-type Contestant<'a> = Box<dyn FnMut(Option<&mut [Point]>) -> Result<()> + 'a>;
+/// Runs so many calls and waits for them. Then it copies their result into a slice, if there is one.
+type Contestant<'a> = Box<dyn FnMut(usize, Option<&mut [Point]>) -> Result<()> + 'a>;
 
 struct Rig {
     gpu: Gpu,
@@ -37,7 +37,10 @@ fn noise(len: usize, seed: u64) -> Vec<Point> {
 }
 
 fn main() -> Result<()> {
-    let cuda = Cuda::new().inspect_err(|error| println!("No cuFFT: {error}.")).ok();
+    let cuda = Cuda::new()?;
+    if cuda.is_none() {
+        println!("There is no NVIDIA driver, and so no cuFFT.");
+    }
     // A ratio means something only on the same card.
     let gpu = Gpu::named(cuda.as_ref().map_or("", |it| &it.name))?;
     let points = setting("POINTS", if gpu.is_software() { 1 << 20 } else { 1 << 24 }) as usize;
@@ -81,13 +84,12 @@ impl Rig {
         let mut contestants = vec![
             self.resident(move |from, to| tiled.forward(from, to))?,
             self.resident(move |from, to| study.forward(from, to))?,
-            self.sent(move |from, to| sent.forward(from, to)),
         ];
         if let Some((cuda, [from, to])) = &self.cuda {
             let plan = cuda.plan(shape, self.input.len())?;
             contestants.push(peer(cuda, *to, move || cuda.transform(plan, *from, *to, FORWARD)));
         }
-        race(shape, contestants, &expected)
+        self.race(shape, contestants, self.sent(move |from, to| sent.forward(from, to)), &expected)
     }
 
     fn filter(&self, shape: &[usize]) -> Result<()> {
@@ -98,7 +100,6 @@ impl Rig {
         let mut contestants = vec![
             self.resident(move |from, to| tiled.apply(from, to))?,
             self.resident(move |from, to| study.apply(from, to))?,
-            self.sent(move |from, to| sent.apply(from, to)),
         ];
         if let Some((cuda, [from, to])) = &self.cuda {
             let scaled: Vec<_> = gains.iter().map(|gain| gain / gains.len() as f32).collect();
@@ -109,7 +110,26 @@ impl Rig {
                 cuda.transform(plan, *to, *to, INVERSE)
             }));
         }
-        race(shape, contestants, &expected)
+        self.race(shape, contestants, self.sent(move |from, to| sent.apply(from, to)), &expected)
+    }
+
+    /// Prints a row. Transfers are timed apart, because the card idles during them and may slow its clock.
+    fn race(
+        &self,
+        shape: &[usize],
+        resident: Vec<Contestant>,
+        sent: Contestant,
+        expected: &[Point],
+    ) -> Result<()> {
+        let times = time(resident, if self.gpu.is_software() { 1 } else { DEPTH }, expected)?;
+        let (tiled, cufft) = (times[0], times.get(2).copied());
+        // Each point is read once and written once, at the least.
+        let rate = 2e-3 * size_of_val(expected) as f64 / tiled;
+        let ours = [tiled, times[1], time(vec![sent], 1, expected)?[0]].map(Some);
+        let cells = ours.into_iter().chain([cufft, cufft.map(|it| it / tiled), Some(rate)]);
+        let cells: Vec<_> = cells.map(|cell| cell.map_or("-".into(), figure)).collect();
+        println!("| {shape:?} | {} |", cells.join(" | "));
+        Ok(())
     }
 
     fn resident<'a>(
@@ -117,8 +137,8 @@ impl Rig {
         mut call: impl FnMut(&Buffer, &mut Buffer) -> cellrt::Result<()> + 'a,
     ) -> Result<Contestant<'a>> {
         let mut target = Buffer::new(&self.gpu, self.input.len())?;
-        Ok(Box::new(move |result| {
-            (0..DEPTH).try_for_each(|_| call(&self.resident, &mut target))?;
+        Ok(Box::new(move |calls, result| {
+            (0..calls).try_for_each(|_| call(&self.resident, &mut target))?;
             Ok(result.map_or_else(|| self.gpu.finish(), |it| target.read(it))?)
         }))
     }
@@ -128,37 +148,30 @@ impl Rig {
         mut call: impl FnMut(&[Point], &mut [Point]) -> cellrt::Result<()> + 'a,
     ) -> Contestant<'a> {
         let mut output = self.input.clone();
-        Box::new(move |result| {
+        Box::new(move |calls, result| {
             let output = result.unwrap_or(&mut output);
-            Ok((0..DEPTH).try_for_each(|_| call(&self.input, output))?)
+            Ok((0..calls).try_for_each(|_| call(&self.input, output))?)
         })
     }
 }
 
 fn peer<'a>(cuda: &'a Cuda, output: Memory, call: impl Fn() -> Result<()> + 'a) -> Contestant<'a> {
-    Box::new(move |result| {
-        (0..DEPTH).try_for_each(|_| call())?;
+    Box::new(move |calls, result| {
+        (0..calls).try_for_each(|_| call())?;
         result.map_or_else(|| cuda.finish(), |it| cuda.download(output, it))
     })
 }
 
-/// Prints a row, if every contestant's result is the CPU's.
-fn race(shape: &[usize], mut contestants: Vec<Contestant>, expected: &[Point]) -> Result<()> {
-    let times = rounds(contestants.len(), drop, |i| contestants[i](None).unwrap());
+/// The microseconds of each one's call, if its result is the CPU's.
+fn time(mut contestants: Vec<Contestant>, calls: usize, expected: &[Point]) -> Result<Vec<f64>> {
     for (i, contestant) in contestants.iter_mut().enumerate() {
         let mut result = vec![Point::ZERO; expected.len()];
-        contestant(Some(&mut result))?;
+        contestant(1, Some(&mut result))?;
         let energy = |z: Point| f64::from(z.norm_sqr());
         let error: f64 = result.iter().zip(expected).map(|(a, b)| energy(a - b)).sum();
         let error = (error / expected.iter().copied().map(energy).sum::<f64>()).sqrt();
-        assert!(error < 2e-6, "contestant {i} has an error of {error:e} at {shape:?}");
+        assert!(error < 2e-6, "contestant {i} has an error of {error:e}");
     }
-    let micros = |i: usize| times.get(i).map(|times| best(times) / DEPTH as f64);
-    let tiled = best(&times[0]) / DEPTH as f64;
-    // Each point is read once and written once, at the least.
-    let rate = 2e-3 * size_of_val(expected) as f64 / tiled;
-    let cells = (0..4).map(micros).chain([micros(3).map(|it| it / tiled), Some(rate)]);
-    let cells: Vec<_> = cells.map(|cell| cell.map_or("-".into(), figure)).collect();
-    println!("| {shape:?} | {} |", cells.join(" | "));
-    Ok(())
+    let times = rounds(contestants.len(), drop, |i| contestants[i](calls, None).unwrap());
+    Ok(times.iter().map(|times| best(times) / calls as f64).collect())
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use num_complex::Complex;
+use wgpu::DeviceType::{Cpu, IntegratedGpu};
 use wgpu::{BufferSlice, BufferUsages};
 
 use super::commands::Commands;
@@ -41,8 +42,9 @@ impl Buffer {
     /// `len` zeros.
     pub fn new(gpu: &Gpu, len: usize) -> Result<Self> {
         Error::check_range("the points of a buffer", 0, MAX_LEN, len)?;
-        if gpu.is_software() {
-            // Its driver would promise piece after piece, and the process would die on using them.
+        if let Cpu | IntegratedGpu = gpu.device().adapter_info().device_type {
+            // Its memory is the host's. The driver would promise piece after piece, and using them would
+            // kill the process.
             ask_for::<Point>(len)?;
         }
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;

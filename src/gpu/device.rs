@@ -127,16 +127,12 @@ impl Gpu {
         ) -> Result<R> {
             let scope = gpu.device().push_error_scope(filter);
             let result = work();
-            match (block_on(scope.pop()), result) {
-                // What we have diagnosed ourselves has more detail.
-                (Some(error), Ok(_)) => Err(refused(error)),
-                (_, result) => result,
-            }
+            block_on(scope.pop()).map_or(result, |error| Err(refused(error)))
         }
         let result = within(self, ErrorFilter::Validation, || {
             within(self, ErrorFilter::Internal, || within(self, ErrorFilter::OutOfMemory, work))
         });
-        if result.is_err() {
+        if result.is_err() || self.device().as_core().is_some_and(|core| !core.is_valid()) {
             // A destroyed device counts as lost only once its queue is empty.
             self.finish()?;
         }
@@ -159,16 +155,13 @@ impl Gpu {
         attempt().ok_or(Fault::Memory { bytes: size }.into())
     }
 
+    /// Belongs within [`checked`](Self::checked), which knows why it fails.
     pub(super) fn submit(&self, encoder: wgpu::CommandEncoder) -> Result<()> {
         if self.0.backlog.fetch_add(1, Relaxed) >= BACKLOG {
             self.finish()?;
         }
-        let scope = self.device().push_error_scope(ErrorFilter::Validation);
-        match (self.queue().submit([encoder.finish()]), block_on(scope.pop())) {
-            (_, Some(error)) => Err(refused(error)),
-            (None, None) => Err(refused("the queue takes no commands")),
-            (Some(_), None) => Ok(()),
-        }
+        let submitted = self.queue().submit([encoder.finish()]);
+        submitted.map(drop).ok_or_else(|| refused("the queue takes no commands"))
     }
 }
 

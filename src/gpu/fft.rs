@@ -11,9 +11,9 @@ use crate::{Norm, Result, Shape};
 
 /// A plan for `f32` transforms on a device, with the signs, scaling and batches of [`cellrt::Fft`](crate::Fft).
 ///
-/// The input and the output may each be a slice or a [`Buffer`](super::Buffer). A call that writes a slice
-/// returns when that is full. One that writes a buffer returns once it is queued, and calls run in
-/// order. A clone shares the shaders and tables, and can run on another thread. `{:?}` shows the recipe.
+/// The input and the output may each be a slice or a [`Buffer`](super::Buffer). Calls run in order. One from
+/// buffer to buffer returns once it is queued; one with a slice waits for the device. A clone shares the
+/// shaders and tables, and can run on another thread. `{:?}` shows the recipe.
 ///
 /// ```
 /// use cellrt::{Complex, gpu::{Buffer, Fft, Gpu}};

@@ -64,7 +64,9 @@ impl Filter {
 
     /// A filter that replaces each bin by what the WGSL function `change` in `source` returns. As in
     /// [`Bins`](crate::Bins), the bin is unscaled, and its frequency is its index in the spectrum. The
-    /// source may call `times(a, b)` for a complex product.
+    /// source may call `times(a, b)` for a complex product. At its top level, these names are taken too:
+    /// `call`, `Call`, `source`, `sink`, `twiddles`, `gain_table`, `tile`, `product`, `respond`, `main` and
+    /// `dft2` to `dft16`.
     ///
     /// ```
     /// use cellrt::{Complex, gpu::{Filter, Gpu}};

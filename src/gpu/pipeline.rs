@@ -43,7 +43,10 @@ impl Pipeline {
         let (device, label) = (gpu.device(), Some("cellrt"));
         let descriptor =
             wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
+        // The scope's error has no details, and the messages do.
+        let scope = device.push_error_scope(wgpu::ErrorFilter::Validation);
         let module = device.create_shader_module(descriptor);
+        drop(scope);
         let messages = block_on(module.get_compilation_info()).messages;
         if let Some(error) =
             messages.iter().find(|it| it.message_type == CompilationMessageType::Error)

@@ -12,8 +12,8 @@ use super::shaders::{Array, Pass, Recipe, Response, Schedule};
 use super::{Buffer, Fault, Gpu, Point};
 use crate::{Error, Result};
 
-/// A batch is worked off in stretches of this part of a binding, or of one array if that is more. That bounds
-/// the working memory, and keeps each submission far from the time at which a driver resets the device.
+/// A call that needs working buffers goes through its batch in stretches of this part of a binding, or of one
+/// array if that is more. Other calls take a binding at a time, because each submission leaves a gap.
 const STRETCHES: usize = 16;
 
 /// The inverse is the forward transform between two conjugations, so one shader serves both.
@@ -80,8 +80,7 @@ impl Plan {
         if buffers.any(|buffer| !Arc::ptr_eq(&buffer.gpu.0, &self.gpu().0)) {
             return Err(Fault::ForeignBuffer.into());
         }
-        let stretch = (self.gpu().0.piece / STRETCHES).max(self.array().len());
-        self.reserve(stretch.min(len), output.buffer().is_none())?;
+        let stretch = self.reserve(len, output.buffer().is_none())?;
 
         Commands::record(self.gpu(), |commands| {
             for range in cut(len, stretch) {
@@ -108,17 +107,19 @@ impl Plan {
         })
     }
 
-    /// Makes the working buffers that a call needs hold `len` points, before it touches anything.
-    fn reserve(&mut self, len: usize, has_visitor: bool) -> Result<()> {
-        let (gpu, passes) = (&self.compiled.twiddles.gpu, &self.compiled.passes);
+    /// Makes the working buffers for a call of `len` points, before that touches anything. Returns its stretch.
+    fn reserve(&mut self, len: usize, has_visitor: bool) -> Result<usize> {
+        let Compiled { array, passes, twiddles: Buffer { gpu, .. }, .. } = &*self.compiled;
+        let mut stretch = gpu.0.piece;
         for index in passes.iter().filter_map(|it| it.scratch).chain(has_visitor.then_some(VISITOR))
         {
-            if self.work[index].as_ref().is_none_or(|buffer| buffer.len() < len) {
+            stretch = (gpu.0.piece / STRETCHES).max(array.len());
+            if self.work[index].as_ref().is_none_or(|buffer| buffer.len() < stretch.min(len)) {
                 self.work[index] = None;
-                self.work[index] = Some(Buffer::new(gpu, len)?);
+                self.work[index] = Some(Buffer::new(gpu, stretch.min(len))?);
             }
         }
-        Ok(())
+        Ok(stretch)
     }
 
     fn work(&self, index: usize, len: usize) -> BufferSlice<'_> {

@@ -27,7 +27,10 @@ fn shapes_that_the_device_cannot_take_are_named() {
     says(Filter::from_taps(&GPU, 8, &[Point::ONE; 9]), "must be from 1 to 8, not 9");
     says(Filter::from_taps(&GPU, 1 << 36, &[Point::ONE]), "a power of two up to 65536");
     says(Buffer::new(&GPU, usize::MAX), "the points of a buffer");
-    says(Buffer::new(&GPU, MAX_LEN).map(drop), "no memory for");
+    // A card would first be filled, under the other tests.
+    if GPU.is_software() {
+        says(Buffer::new(&GPU, MAX_LEN), "no memory for");
+    }
 }
 
 #[test]
@@ -73,35 +76,44 @@ fn an_unknown_name_lists_the_adapters_and_unfit_limits_are_named() {
     says(Gpu::with_limits(adapter, with(1 << 30)), "max_compute_workgroup_storage_size");
 }
 
-/// Checks that all that needs the device reports its loss, once `lose` has returned.
-fn after_a_loss(gpu: &Gpu, lose: impl FnOnce(), reason: &str) {
-    let (mut fft, mut data) = (Fft::new(gpu, 4096).unwrap(), noise::<f32>(1 << 20, 1));
-    let mut resident = Buffer::from_slice(gpu, &data).unwrap();
-    fft.forward_in_place(&mut resident).unwrap();
-    lose();
-    for result in [
-        fft.forward_in_place(&mut data),
-        fft.forward_in_place(&mut resident),
-        resident.read(&mut data),
-        resident.write(&data),
-        Buffer::new(gpu, 1).map(drop),
-        Fft::new(gpu, 8).map(drop),
-        gpu.finish(),
-    ] {
-        assert!(matches!(result, Err(Error::Gpu(Fault::Lost { .. }))), "{result:?}");
-        says(result, reason);
+/// Checks that each of so `many` ways to use the device can be the first to meet its loss, and that it stays lost.
+fn after_a_loss(open: impl Fn() -> Gpu, lose: impl Fn(&Gpu), many: usize, reason: &str) {
+    type Use = fn(&Gpu, &mut Fft, &mut Buffer, &mut [Point]) -> Result<()>;
+    let uses: [Use; 7] = [
+        |_, fft, _, data| fft.forward_in_place(data),
+        |_, _, resident, data| resident.read(data),
+        |gpu, _, _, _| gpu.finish(),
+        |_, _, resident, data| resident.write(data),
+        |_, fft, resident, _| fft.forward_in_place(resident),
+        |gpu, _, _, _| Fft::new(gpu, 8).map(drop),
+        |gpu, _, _, _| Buffer::new(gpu, 1).map(drop),
+    ];
+    for first in 0..many {
+        let (gpu, mut data) = (open(), noise::<f32>(1 << 20, 1));
+        let (mut fft, mut resident) =
+            (Fft::new(&gpu, 4096).unwrap(), Buffer::from_slice(&gpu, &data).unwrap());
+        fft.forward_in_place(&mut resident).unwrap();
+        lose(&gpu);
+        for index in [first].into_iter().chain(0..uses.len()) {
+            let result = uses[index](&gpu, &mut fft, &mut resident, &mut data);
+            assert!(
+                matches!(result, Err(Error::Gpu(Fault::Lost { .. }))),
+                "{first}, {index}: {result:?}"
+            );
+            says(result, reason);
+        }
     }
 }
 
 #[test]
 fn a_destroyed_device_is_lost() {
-    let gpu = Gpu::new().unwrap();
-    after_a_loss(&gpu, || gpu.device().destroy(), "Destroyed");
+    after_a_loss(|| Gpu::new().unwrap(), |gpu| gpu.device().destroy(), 7, "Destroyed");
 }
 
 /// Each of these runs itself again, in a process with another Vulkan loader or driver.
 #[cfg(target_os = "linux")]
 mod drivers {
+    use std::fs::{create_dir_all, remove_dir_all, remove_file, write};
     use std::path::{Path, PathBuf};
     use std::process::Command;
 
@@ -113,8 +125,8 @@ mod drivers {
         if std::env::var_os("LOSS").is_some() {
             return Some(folder);
         }
-        drop(std::fs::remove_dir_all(&folder));
-        std::fs::create_dir_all(&folder).unwrap();
+        drop(remove_dir_all(&folder));
+        create_dir_all(&folder).unwrap();
         let mut command = Command::new(std::env::current_exe().unwrap());
         prepare(&folder, command.arg(name).env("LOSS", folder.join("lost")));
         let output = command.arg("--nocapture").output().unwrap();
@@ -129,7 +141,8 @@ mod drivers {
 
     fn faulty(folder: &Path, command: &mut Command) {
         let mut cc = Command::new("cc");
-        cc.args(["-shared", "-fPIC", "tests/gpu/driver.c", "-ldl", "-o"])
+        // Once it was unloaded, the real loader would answer to its name.
+        cc.args(["-shared", "-fPIC", "-Wl,-z,nodelete", "tests/gpu/driver.c", "-ldl", "-o"])
             .arg(folder.join("libvulkan.so.1"));
         assert!(cc.status().unwrap().success(), "this needs Vulkan's headers");
         command.env("LD_LIBRARY_PATH", folder);
@@ -146,9 +159,15 @@ mod drivers {
     }
 
     #[test]
-    fn lost_while_waiting() {
-        if let Some(folder) = again("lost_while_waiting", faulty) {
-            after_a_loss(&GPU, || std::fs::write(folder.join("lost"), "").unwrap(), "lost");
+    fn lost_by_the_driver() {
+        if let Some(folder) = again("lost_by_the_driver", faulty) {
+            let file = folder.join("lost");
+            let open = || {
+                drop(remove_file(&file));
+                Gpu::new().unwrap()
+            };
+            // Only the queue tells of this loss, and a new buffer does not use that.
+            after_a_loss(open, |_| write(&file, "").unwrap(), 6, "(Device is lost)");
         }
     }
 

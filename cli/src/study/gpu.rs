@@ -166,10 +166,14 @@ impl Rig<'_> {
     /// In milliseconds.
     fn multiplies(&mut self, n: usize, count: u32) -> Result<Times> {
         let turn @ Point { re, im } = Point::cis(TURN);
+        // wgpu guards each round of a loop with a counter that costs as much as a multiply.
+        let rounds = count.div_ceil(10);
+        let round =
+            format!("turned = times(turned, vec2f({re}, {im}));").repeat((count / rounds) as usize);
         let source = format!(
             "fn change(frequency: u32, bin: vec2f) -> vec2f {{
                 var turned = bin;
-                for (var i = 0; i < {count}; i++) {{ turned = times(turned, vec2f({re}, {im})); }}
+                for (var i = 0; i < {rounds}; i++) {{ {round} }}
                 return turned;
             }}"
         );

@@ -101,7 +101,7 @@ let id = (call.first + group.x) * {threads} + thread;
         let (head, changed) = match response {
             Response::Gains(gains) => {
                 self.gains = Some(table(gains.len(), order.values().map(|it| gains[it]))?);
-                ("", "times(bin, gains[index])".into())
+                ("", "times(bin, gain_table[index])".into())
             }
             Response::Wgsl(source) => (&**source, format!("change({}, bin)", order.wgsl("index"))),
         };

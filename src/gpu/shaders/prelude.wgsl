@@ -15,7 +15,7 @@ var<immediate> call: Call;
 @group(0) @binding(0) var<storage, read> source: array<vec2f>;
 @group(0) @binding(1) var<storage, read_write> sink: array<vec2f>;
 @group(0) @binding(2) var<storage, read> twiddles: array<vec2f>;
-@group(0) @binding(3) var<storage, read> gains: array<vec2f>;
+@group(0) @binding(3) var<storage, read> gain_table: array<vec2f>;
 
 fn times(a: vec2f, b: vec2f) -> vec2f {
     return product(a, b)[0];
