@@ -88,7 +88,7 @@ impl Recipe {
             "{head}\n{prelude}{functions}
 @compute @workgroup_size({threads})
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {{
-let id = (call.first + group.x) * {threads} + thread;
+var id = (call.first + group.x) * {threads} + thread;
 {body}}}\n"
         );
         self.programs.push(Program { source, points });

@@ -9,6 +9,8 @@ struct Call {
     in_place: u32,
     // Of its axis, in the study's schedule.
     stage: u32,
+    // Hides a value from the compiler.
+    zero: u32,
 }
 
 var<immediate> call: Call;

@@ -61,11 +61,10 @@ impl<'a> Writer<'a> {
         self.layout = layout;
         for (branch, input) in [("if call.in_place == 1 ", "sink"), ("else ", "source")] {
             self.text += branch;
-            self.each(
-                |wire| 1 << wire,
-                |r, k| format!("    x{r} = {input}[at + {k}] * call.before;\n"),
-            );
+            self.each(|wire| 1 << wire, |r, k| format!("    x{r} = {input}[at + {k}];\n"));
         }
+        // Outside the branches, so that the first twiddles can be on their way meanwhile.
+        self.text.extend((0..REGISTERS).map(|r| format!("x{r} *= call.before;\n")));
     }
 
     pub fn store(&mut self, layout: &'a Layout, places: &Places) {
@@ -98,6 +97,9 @@ impl<'a> Writer<'a> {
     /// The same steps in the opposite order. The DFT's matrix is symmetric, so they make a DFT too, which takes
     /// its input as `forward` leaves it.
     pub fn back(&mut self) {
+        // A compiler that recognised the addresses and twiddles of the way there would keep them all in
+        // registers, and leave room for half as many threads.
+        self.text += "id += call.zero;\n";
         for (digit, layout) in self.trip.digits.iter().zip(&self.layouts.digits).rev() {
             self.exchange(layout);
             self.twiddle(digit);
