@@ -23,6 +23,12 @@ python_tools() {
   python -m pip install --quiet --only-binary :all: --group bindings/python/pyproject.toml:dev
 }
 
+# Mesa's Vulkan device. Its loader looks for a display under XDG_RUNTIME_DIR, and complains if that is unset.
+software_vulkan() {
+  debian mesa-vulkan-drivers libvulkan-dev
+  export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-$tools}
+}
+
 # loom [--ignored]: the models of the barriers, the desk and the sleep protocol.
 loom() {
   RUSTFLAGS="--cfg loom -D warnings" timeout 900 \

@@ -65,6 +65,10 @@ struct Manual;
 #[doc = include_str!("../docs/model.md")]
 struct ModelManual;
 
+#[cfg(all(doctest, feature = "gpu"))]
+#[doc = include_str!("../docs/gpu.md")]
+struct GpuManual;
+
 #[cfg(doctest)]
 #[doc = include_str!("../tests/ownership.md")]
 struct Ownership;

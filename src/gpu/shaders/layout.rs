@@ -153,6 +153,24 @@ mod tests {
     }
 
     #[test]
+    fn trips_are_as_few_as_the_manual_says() {
+        let trips = |shape: &[usize], sorts| {
+            best_route(&Array::new(shape, 1 << WIRES).unwrap(), sorts, TILE_BITS).trips.len()
+        };
+        for sorts in [false, true] {
+            for bits in 0..=16 {
+                assert_eq!(trips(&[1 << bits], sorts), if bits <= 12 { 1 } else { 2 });
+            }
+            for [rows, columns] in (0..12 * 12).map(|i| [1 << (i / 12), 1 << (i % 12)]) {
+                assert_eq!(
+                    trips(&[rows, columns], sorts),
+                    if rows * columns <= 4096 { 1 } else { 2 }
+                );
+            }
+        }
+    }
+
+    #[test]
     fn lines_from_256_points_are_read_and_written_in_whole_cache_lines() {
         for bits in 8..=16 {
             let array = Array::new(&[1 << bits], 1 << WIRES).unwrap();
