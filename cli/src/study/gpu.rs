@@ -58,7 +58,7 @@ pub fn compare(
     let adapter = Some(Adapter { name, description: gpu.to_string(), software });
     let mut rig = Rig { gpu, bench };
     let times = sizes().map(|n| rig.latency(n)).collect::<Result<_>>()?;
-    let mut sections = vec![rig.race(["latency", "One FFT", "µs", "points"], latency, 0, times)];
+    let mut sections = vec![rig.race(["latency", "By size", "µs", "points"], latency, 0, times)];
 
     let mut fft = match rig.plans(n) {
         Err(error @ Error::Gpu(Fault::Side { .. })) => {
@@ -70,14 +70,18 @@ pub fn compare(
         }
         plans => plans?,
     };
-    let names = [["issue_1", "1 pair"], ["issue_5", "5 pairs"], ["issue_20", "20 pairs"]];
+    let names = [
+        ["issue_1", "1 pair, by batch"],
+        ["issue_5", "5 pairs, by batch"],
+        ["issue_20", "20 pairs, by batch"],
+    ];
     for (column, (pairs, [name, title])) in PAIRS.into_iter().zip(names).enumerate() {
         let times = batches(n).map(|it| rig.chain(&mut fft, it, pairs)).collect::<Result<_>>()?;
         sections.push(rig.race([name, title, "µs per FFT", "in a batch"], issue, column, times));
     }
     let times = MULTIPLIES.into_iter().map(|it| rig.multiplies(n, it)).collect::<Result<_>>()?;
     sections.push(rig.race(
-        ["multiplies", "Multiplies", "ms", "in each bin"],
+        ["multiplies", "By multiplies", "ms", "in each bin"],
         multiplies,
         0,
         times,
