@@ -119,6 +119,13 @@ pub enum Side<'a, Slice> {
 }
 
 impl<Slice: AsRef<[Point]>> Side<'_, Slice> {
+    pub(super) fn as_input(&self) -> Side<'_, &[Point]> {
+        match self {
+            Self::Host(points) => Side::Host(points.as_ref()),
+            Self::Device(buffer) => Side::Device(buffer),
+        }
+    }
+
     pub(super) fn len(&self) -> usize {
         match self {
             Self::Host(points) => points.as_ref().len(),

@@ -87,6 +87,7 @@ impl<'a> Commands<'a> {
     /// Copies `points` to the start of `target`.
     pub fn send(&mut self, points: &[Point], target: BufferSlice) -> Result<()> {
         let up = self.stages()?.up;
+        // An earlier send may have left a copy from the first stage.
         self.submit()?;
         for (i, chunk) in points.chunks(STAGE).enumerate() {
             let stage = up[i % 2].slice(..bytes(chunk.len()));

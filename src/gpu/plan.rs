@@ -36,6 +36,7 @@ pub struct Plan {
     work: [Option<Buffer>; 3],
 }
 
+/// The index of the last of those.
 const VISITOR: usize = 2;
 
 impl Plan {
@@ -88,16 +89,14 @@ impl Plan {
                     Side::Device(buffer) => buffer.tiles(range.clone()),
                     Side::Host(_) => self.work(VISITOR, range.len()),
                 };
-                match (input, &output) {
-                    (Some(Side::Host(points)), _) => {
-                        commands.send(&points[range.clone()], target)?
+                let source = match input.unwrap_or(output.as_input()) {
+                    Side::Device(buffer) => buffer.tiles(range.clone()),
+                    Side::Host(points) => {
+                        commands.send(&points[range.clone()], target)?;
+                        target
                     }
-                    (None, Side::Host(points)) => commands.send(&points[range.clone()], target)?,
-                    _ => {}
-                }
-                let source =
-                    input.as_ref().and_then(Side::buffer).map(|it| it.tiles(range.clone()));
-                self.encode(commands.encoder(), factors, source.unwrap_or(target), target);
+                };
+                self.encode(commands.encoder(), factors, source, target);
                 match &mut output {
                     Side::Host(points) => commands.fetch(target, &mut points[range])?,
                     Side::Device(_) => commands.submit()?,

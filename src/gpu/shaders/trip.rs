@@ -1,4 +1,4 @@
-//! The shader of one trip. It has no loop and no index that is not a thread's own plus a constant.
+//! The shader of one trip. It has no loop, and each index is a thread's part joined to a register's constant.
 
 use super::REGISTER_BITS;
 use super::bits::BitMap;
@@ -9,11 +9,11 @@ use crate::kernels::roots::Roots;
 
 const REGISTERS: usize = 1 << REGISTER_BITS;
 
-/// The twiddles of every digit, each table after the wire at its top.
+/// The twiddles of every digit, one table after another. Digits of the same sizes share theirs.
 #[derive(Default)]
 pub struct Twiddles {
     pub table: Vec<Point>,
-    /// The wires of a digit and of those below it in its axis, and where their table starts.
+    /// A digit's radix and the points of the sub-problems that it leaves, and where their table starts.
     starts: Vec<([usize; 2], usize)>,
 }
 
